@@ -1,0 +1,33 @@
+// The geometry of a grid's cells, shared by all grids in a shader. Reads and writes nothing.
+
+// A position in units of cells, and how far rounding may have moved it.
+struct Place {
+    cell: vec3i,
+    within: vec3f,
+    slack: vec3f,
+}
+
+// A walk over the cells near a place, one row at a time. Users read only `start` and `end`.
+struct Search {
+    start: u32,
+    end: u32,
+    place: Place,
+    reach_squared: f32,
+    // The block of cells to visit, and the cursor in it, relative to the place's cell.
+    low: vec3i,
+    high: vec3i,
+    next: vec3i,
+    row_high: i32,
+    // 1 on an axis where cells out of reach may be skipped, 0 where all are visited.
+    trim: vec3f,
+}
+
+fn widen2(vector: vec2f) -> vec3f { return vec3(vector, 0.0); }
+fn widen3(vector: vec3f) -> vec3f { return vector; }
+fn narrow2(vector: vec3f) -> vec2f { return vector.xy; }
+fn narrow3(vector: vec3f) -> vec3f { return vector; }
+
+// How many whole periods to take off to land in the box around zero. An open axis has none.
+fn whole_periods(vector: vec3f, period: vec3f, inverse_period: vec3f) -> vec3f {
+    return period * round(vector * inverse_period);
+}

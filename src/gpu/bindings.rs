@@ -1,0 +1,72 @@
+//! What to bind to a kernel's variables, by name.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::buffer::{Memory, encode};
+use super::{Buffer, Count, GpuType, Layout};
+
+/// Resources by the names of WGSL variables. A kernel ignores names that it does not use, and a
+/// later entry wins over an earlier one.
+#[derive(Clone, Default)]
+pub struct Bindings(Vec<(Cow<'static, str>, Resource)>);
+
+#[derive(Clone)]
+pub(super) enum Resource {
+    Buffer(Arc<Memory>, &'static Layout),
+    Value(Arc<[u8]>, &'static Layout),
+    Texture(wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+}
+
+type Name = Cow<'static, str>;
+
+impl Bindings {
+    /// No bindings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Binds a buffer to a `var<storage>`, or its start to a `var<uniform>`.
+    pub fn buffer<T: GpuType>(self, name: impl Into<Name>, buffer: &Buffer<T>) -> Self {
+        self.with(name, Resource::Buffer(buffer.memory.clone(), T::LAYOUT))
+    }
+
+    /// Binds a value to a `var<uniform>`. Each dispatch sees the value that it was recorded with.
+    pub fn value<T: GpuType>(self, name: impl Into<Name>, value: &T) -> Self {
+        self.with(name, Resource::Value(encode(&[*value]).into(), T::LAYOUT))
+    }
+
+    /// Binds a count, wherever it lives, to a `var<uniform>` of type `u32`.
+    pub fn count(self, name: impl Into<Name>, count: &Count) -> Self {
+        match count {
+            Count::Known(count) => self.value(name, count),
+            Count::Gpu(count) => self.buffer(name, &count.buffer()),
+        }
+    }
+
+    /// Binds a sampled or storage texture.
+    pub fn texture(self, name: impl Into<Name>, view: &wgpu::TextureView) -> Self {
+        self.with(name, Resource::Texture(view.clone()))
+    }
+
+    /// Binds a sampler.
+    pub fn sampler(self, name: impl Into<Name>, sampler: &wgpu::Sampler) -> Self {
+        self.with(name, Resource::Sampler(sampler.clone()))
+    }
+
+    /// Adds all of `other`, such as a grid's bindings.
+    pub fn and(mut self, other: &Bindings) -> Self {
+        self.0.extend_from_slice(&other.0);
+        self
+    }
+
+    fn with(mut self, name: impl Into<Name>, resource: Resource) -> Self {
+        self.0.push((name.into(), resource));
+        self
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&Resource> {
+        self.0.iter().rev().find(|(bound, _)| bound == name).map(|(_, resource)| resource)
+    }
+}

@@ -1,0 +1,231 @@
+//! From composed WGSL to a pipeline. Whatever wgpu would panic on is an error here first.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use naga::AddressSpace;
+use naga::valid::{FunctionInfo, ValidationFlags};
+use wgpu::{BindingType, BufferBindingType};
+
+use super::device::one_line;
+use super::reflect::Slot;
+use super::shader::Composed;
+use super::{Gpu, Shader, lock};
+use crate::{Error, Result};
+
+/// Reloading shaders makes pipelines without end, so the cache starts again at this size.
+const MOST_CACHED: usize = 512;
+
+pub(super) struct Pipeline {
+    pub label: String,
+    pub raw: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+    /// In order of binding number, as dynamic offsets must be.
+    pub slots: Vec<Slot>,
+    pub module: naga::Module,
+    pub items_per_workgroup: u32,
+}
+
+/// Compiled pipelines by label and text, so that two grids compile their kernels once.
+#[derive(Default)]
+pub(super) struct Pipelines(Mutex<HashMap<(String, String), Arc<Pipeline>>>);
+
+impl Pipelines {
+    pub fn get(&self, gpu: &Gpu, shader: &Shader, entry_point: &str) -> Result<Arc<Pipeline>> {
+        let composed = shader.compose();
+        let key = (format!("{}.{entry_point}", shader.label), composed.text.clone());
+        if let Some(pipeline) = lock(&self.0).get(&key) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = Arc::new(compile(gpu, shader, &composed, entry_point, &key.0)?);
+        let mut cache = lock(&self.0);
+        if cache.len() == MOST_CACHED {
+            cache.clear();
+        }
+        cache.insert(key, pipeline.clone());
+        Ok(pipeline)
+    }
+}
+
+fn compile(
+    gpu: &Gpu,
+    shader: &Shader,
+    composed: &Composed,
+    entry_point: &str,
+    label: &str,
+) -> Result<Pipeline> {
+    let mut module = parse(composed)?;
+    let text = number_bindings(&mut module, composed)?;
+    let info = validate(gpu, &module, composed)?;
+
+    let index = module.entry_points.iter().position(|entry| entry.name == entry_point);
+    let index =
+        index.ok_or_else(|| composed.error([], format!("no entry point `{entry_point}`")))?;
+    let uses = info.get_entry_point(index);
+    let slots = slots(&module, uses, composed)?;
+    check_workgroup(shader, module.entry_points[index].workgroup_size)
+        .and_then(|()| check_limits(gpu.limits(), shader, &module, uses, &slots))
+        .map_err(|message| composed.error([], format!("`{entry_point}` {message}")))?;
+    dump(&text)?;
+
+    let device = gpu.device();
+    let entries: Vec<_> = slots.iter().map(|slot| slot.entry).collect();
+    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: Some(label),
+        entries: &entries,
+    });
+    let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some(label),
+        layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: Some(label),
+            bind_group_layouts: &[Some(&layout)],
+            immediate_size: 0,
+        })),
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(label),
+            source: wgpu::ShaderSource::Wgsl(text.into()),
+        }),
+        entry_point: Some(entry_point),
+        compilation_options: wgpu::PipelineCompilationOptions {
+            // Our own kernels write workgroup memory before they read it.
+            zero_initialize_workgroup_memory: composed.has_user_code(),
+            ..Default::default()
+        },
+        cache: None,
+    });
+    gpu.check()?;
+    let items_per_workgroup = shader.workgroup_size * shader.items_per_invocation;
+    Ok(Pipeline { label: label.to_owned(), raw, layout, slots, module, items_per_workgroup })
+}
+
+fn parse(composed: &Composed) -> Result<naga::Module> {
+    naga::front::wgsl::parse_str(&composed.text).map_err(|error| {
+        let message = [error.message()].into_iter().chain(error.notes()).collect::<Vec<_>>();
+        composed.error(error.labels().map(|(span, _)| span), one_line(&message.join("; ")))
+    })
+}
+
+/// Gives each resource a binding number, in the module and in the text that is returned.
+fn number_bindings(module: &mut naga::Module, composed: &Composed) -> Result<String> {
+    let mut resources: Vec<_> = (module.global_variables.iter())
+        .filter(|(_, variable)| is_resource(variable))
+        .map(|(handle, _)| (module.global_variables.get_span(handle), handle))
+        .map(|(span, handle)| (span.to_range().unwrap_or_default().start, span, handle))
+        .collect();
+    resources.sort_by_key(|&(start, ..)| start);
+
+    let (mut text, mut copied) = (String::new(), 0);
+    for (binding, (start, span, handle)) in (0..).zip(resources) {
+        let variable = &mut module.global_variables[handle];
+        if variable.binding.replace(naga::ResourceBinding { group: 0, binding }).is_some() {
+            return Err(composed.error([span], "leave out @group and @binding: teem binds by name"));
+        }
+        text += &composed.text[copied..start];
+        text += &format!("@group(0) @binding({binding}) ");
+        copied = start;
+    }
+    Ok(text + &composed.text[copied..])
+}
+
+fn is_resource(variable: &naga::GlobalVariable) -> bool {
+    matches!(
+        variable.space,
+        AddressSpace::Uniform | AddressSpace::Storage { .. } | AddressSpace::Handle
+    )
+}
+
+fn validate(
+    gpu: &Gpu,
+    module: &naga::Module,
+    composed: &Composed,
+) -> Result<naga::valid::ModuleInfo> {
+    let (features, flags) = (gpu.device().features(), wgpu::DownlevelFlags::compliant());
+    let mut validator = wgpu_naga_bridge::create_validator(features, flags, ValidationFlags::all());
+    validator.validate(module).map_err(|error| {
+        let outermost: &dyn std::error::Error = error.as_inner();
+        let causes: Vec<_> = std::iter::successors(Some(outermost), |cause| cause.source())
+            .map(|cause| cause.to_string())
+            .collect();
+        // naga lists spans from the outside in, and the innermost is the most exact.
+        let spans: Vec<_> = error.spans().map(|&(span, _)| span).collect();
+        composed.error(spans.into_iter().rev(), one_line(&causes.join(": ")))
+    })
+}
+
+fn slots(module: &naga::Module, uses: &FunctionInfo, composed: &Composed) -> Result<Vec<Slot>> {
+    let mut slots = Vec::new();
+    for (handle, variable) in module.global_variables.iter() {
+        if !is_resource(variable) || uses[handle].is_empty() {
+            continue;
+        }
+        let span = module.global_variables.get_span(handle);
+        let mut slot = Slot::new(module, variable, composed.locate([span]))
+            .map_err(|message| composed.error([span], message))?;
+        if let BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Float { filterable },
+            ..
+        } = &mut slot.entry.ty
+        {
+            *filterable = uses.sampling_set.iter().any(|pair| pair.image == handle);
+        }
+        slots.push(slot);
+    }
+    slots.sort_by_key(|slot| slot.entry.binding);
+    Ok(slots)
+}
+
+fn check_workgroup(shader: &Shader, declared: [u32; 3]) -> Result<(), String> {
+    let items = shader.workgroup_size.saturating_mul(shader.items_per_invocation);
+    let most = 1 << (super::count::LAUNCH_SIZES - 1);
+    if declared != [shader.workgroup_size, 1, 1] {
+        Err("must have @workgroup_size(WORKGROUP_SIZE); set it with Shader::workgroup_size".into())
+    } else if !items.is_power_of_two() || items > most {
+        Err(format!("covers {items} items a workgroup, not a power of two up to {most}"))
+    } else {
+        Ok(())
+    }
+}
+
+fn check_limits(
+    limits: &wgpu::Limits,
+    shader: &Shader,
+    module: &naga::Module,
+    uses: &FunctionInfo,
+    slots: &[Slot],
+) -> Result<(), String> {
+    let buffers = || slots.iter().filter_map(Slot::buffer_type);
+    let uniforms = buffers().filter(|&ty| ty == BufferBindingType::Uniform).count() as u32;
+    let shared_bytes = (module.global_variables.iter())
+        .filter(|(handle, variable)| {
+            variable.space == AddressSpace::WorkGroup && !uses[*handle].is_empty()
+        })
+        .map(|(_, variable)| {
+            module.types[variable.ty].inner.size(module.to_ctx()).next_multiple_of(16)
+        })
+        .sum::<u32>();
+
+    macro_rules! within {
+        ($($limit:ident >= $needed:expr,)*) => {$(
+            if $needed > limits.$limit {
+                let (name, has) = (stringify!($limit), limits.$limit);
+                return Err(format!("needs a {name} of {}, but the device's is {has}", $needed));
+            }
+        )*};
+    }
+    within! {
+        max_storage_buffers_per_shader_stage >= buffers().count() as u32 - uniforms,
+        max_dynamic_uniform_buffers_per_pipeline_layout >= uniforms,
+        max_compute_workgroup_storage_size >= shared_bytes,
+        max_compute_workgroup_size_x >= shader.workgroup_size,
+        max_compute_invocations_per_workgroup >= shader.workgroup_size,
+    }
+    Ok(())
+}
+
+/// Saves the final text in the folder `TEEM_DUMP_SHADERS`, for other compilers and for reading.
+fn dump(text: &str) -> Result<()> {
+    let Some(folder) = std::env::var_os("TEEM_DUMP_SHADERS") else { return Ok(()) };
+    let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
+    let path = std::path::Path::new(&folder).join(format!("{hash:016x}.wgsl"));
+    std::fs::write(&path, text).map_err(|source| Error::Io { path, source })
+}

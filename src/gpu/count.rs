@@ -1,0 +1,102 @@
+//! Counts that the host knows, and counts that only the GPU knows.
+
+use glam::{UVec2, UVec4};
+
+use super::{Bindings, Buffer, Gpu, Kernel, Recorder, Shader, library};
+use crate::Result;
+
+/// How many items there are to work on.
+#[derive(Clone)]
+pub enum Count {
+    /// The host knows, so work is dispatched directly.
+    Known(u32),
+    /// Only the GPU knows, so work is dispatched indirectly.
+    Gpu(GpuCount),
+}
+
+impl Count {
+    /// The most that it can be.
+    pub fn max(&self) -> u32 {
+        match self {
+            Self::Known(count) => *count,
+            Self::Gpu(count) => count.max,
+        }
+    }
+}
+
+impl From<u32> for Count {
+    fn from(count: u32) -> Self {
+        Self::Known(count)
+    }
+}
+
+impl From<&GpuCount> for Count {
+    fn from(count: &GpuCount) -> Self {
+        Self::Gpu(count.clone())
+    }
+}
+
+impl From<&Count> for Count {
+    fn from(count: &Count) -> Self {
+        count.clone()
+    }
+}
+
+/// Indirect arguments are kept for workgroups of 2⁰ to 2¹⁴ items.
+pub(super) const LAUNCH_SIZES: usize = 15;
+
+crate::gpu_struct! {
+    pub(crate) struct Launch { count: u32, workgroups: [UVec4; LAUNCH_SIZES] }
+}
+
+/// A count that lives on the GPU, with the indirect arguments to launch any kernel over it.
+#[derive(Clone)]
+pub struct GpuCount {
+    pub(crate) launch: Buffer<Launch>,
+    pub(crate) max: u32,
+    copy: Kernel,
+}
+
+impl GpuCount {
+    /// A count of zero that will never pass `max`.
+    pub fn new(gpu: &Gpu, max: u32) -> Result<Self> {
+        let copy = Self::wgsl()
+            .source(library!("gpu/copy_count.wgsl"))
+            .workgroup_size(1)
+            .kernel(gpu, "copy_count")?;
+        Ok(Self { launch: Buffer::new(gpu, "counts", 1)?, max, copy })
+    }
+
+    /// Takes the value of `source[index]`, or the maximum if that is less.
+    pub fn copy_from(
+        &self,
+        recorder: &mut Recorder,
+        source: &Buffer<u32>,
+        index: u32,
+    ) -> Result<()> {
+        source.byte_range(index, 1, wgpu::BufferUsages::STORAGE)?;
+        let bindings = Bindings::new()
+            .buffer("source", source)
+            .buffer("launch", &self.launch)
+            .value("index_and_max", &UVec2::new(index, self.max));
+        recorder.dispatch(&self.copy, 1, &bindings)
+    }
+
+    /// A buffer whose first word is the count.
+    pub fn buffer(&self) -> Buffer<u32> {
+        self.launch.cast()
+    }
+
+    /// `Launch` and `launch_for`, for kernels that set a count themselves.
+    pub(crate) fn wgsl() -> Shader {
+        Shader::new("count")
+            .declare::<Launch>()
+            .constant("LAUNCH_SIZES", LAUNCH_SIZES as u32)
+            .source(library!("gpu/launch.wgsl"))
+    }
+
+    /// Where the indirect arguments for workgroups of `items` lie.
+    pub(super) fn arguments_offset(items: u32) -> u64 {
+        16 + 16 * u64::from(items.ilog2())
+    }
+}

@@ -1,0 +1,215 @@
+//! The device that everything runs on: our own, or the caller's.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::compile::Pipelines;
+use super::readback::StagingPool;
+use super::uniforms::UniformPages;
+use super::{Recorder, adapter, lock};
+use crate::{Error, Result};
+
+/// A wgpu device and queue, with the caches that teem keeps for them. Clones share everything.
+#[derive(Clone)]
+pub struct Gpu(pub(super) Arc<Shared>);
+
+pub(super) struct Shared {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    info: wgpu::AdapterInfo,
+    limits: wgpu::Limits,
+    /// The first thing that went wrong. Only our own device reports here.
+    fault: Arc<OnceLock<String>>,
+    pub usage: Arc<Mutex<Usage>>,
+    pub pipelines: Pipelines,
+    pub uniforms: UniformPages,
+    pub staging: StagingPool,
+}
+
+/// What teem has asked of a [`Gpu`] so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Bytes in the [`Buffer`](super::Buffer)s that teem made and that are still alive.
+    pub bytes: u64,
+    /// Buffers and bind groups ever made. Steady stepping leaves this as it is.
+    pub allocations: u64,
+    /// Dispatches ever recorded.
+    pub dispatches: u64,
+}
+
+impl Gpu {
+    /// Opens the first of [`adapters`](super::adapters), with all the limits that it has.
+    pub async fn new() -> Result<Self> {
+        let adapter = adapter::preferred().await?;
+        Self::open(&adapter, adapter.limits()).await
+    }
+
+    /// The blocking twin of [`Gpu::new`].
+    pub fn new_blocking() -> Result<Self> {
+        pollster::block_on(Self::new())
+    }
+
+    /// Opens the preferred adapter with `limits`, to check a program against a smaller device.
+    pub async fn with_limits(limits: wgpu::Limits) -> Result<Self> {
+        Self::open(&adapter::preferred().await?, limits).await
+    }
+
+    /// The blocking twin of [`Gpu::with_limits`].
+    pub fn with_limits_blocking(limits: wgpu::Limits) -> Result<Self> {
+        pollster::block_on(Self::with_limits(limits))
+    }
+
+    async fn open(adapter: &wgpu::Adapter, limits: wgpu::Limits) -> Result<Self> {
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("teem"),
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_limits: limits,
+            ..Default::default()
+        };
+        let (device, queue) = adapter.request_device(&descriptor).await.map_err(device_error)?;
+        let gpu = Self::from_wgpu(&device, &queue);
+
+        let fault = gpu.0.fault.clone();
+        device.on_uncaptured_error(Arc::new(move |error| {
+            fault.get_or_init(|| one_line(&error.to_string()));
+        }));
+        let fault = gpu.0.fault.clone();
+        device.set_device_lost_callback(move |reason, message| {
+            fault.get_or_init(|| one_line(&format!("it was lost ({reason:?}) {message}")));
+        });
+        Ok(gpu)
+    }
+
+    /// Runs as a guest on the caller's device. Nothing is installed on it, and only calls that
+    /// are `async` or named `…_blocking` submit or wait.
+    pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self(Arc::new(Shared {
+            device: device.clone(),
+            queue: queue.clone(),
+            info: device.adapter_info(),
+            limits: device.limits(),
+            fault: Arc::default(),
+            usage: Arc::default(),
+            pipelines: Pipelines::default(),
+            uniforms: UniformPages::default(),
+            staging: StagingPool::default(),
+        }))
+    }
+
+    /// The wgpu device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.0.device
+    }
+
+    /// The wgpu queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.0.queue
+    }
+
+    /// The adapter behind the device.
+    pub fn info(&self) -> &wgpu::AdapterInfo {
+        &self.0.info
+    }
+
+    /// The limits that the device was opened with.
+    pub fn limits(&self) -> &wgpu::Limits {
+        &self.0.limits
+    }
+
+    /// Whether shaders run on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Whether the driver ends an invocation's loops after 65,535 iterations in all.
+    pub fn limits_loops(&self) -> bool {
+        adapter::limits_loops(&self.info().name, &self.info().driver_info)
+    }
+
+    /// Memory held and work recorded so far.
+    pub fn usage(&self) -> Usage {
+        *lock(&self.0.usage)
+    }
+
+    /// The most bytes that one buffer can hold and a kernel can bind.
+    pub fn max_buffer_bytes(&self) -> u64 {
+        let limits = self.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into())
+            & !15
+    }
+
+    /// Refuses `count` items of `bytes_each` if one buffer cannot hold them.
+    pub fn check_fits(&self, what: &str, count: u64, bytes_each: u64) -> Result<()> {
+        let limit = ("the device's largest storage binding", self.max_buffer_bytes());
+        Error::check_fits(what, count, bytes_each, limit)
+    }
+
+    /// Fails once a device that teem opened has been lost or has run out of memory.
+    pub fn check(&self) -> Result<()> {
+        self.0.fault.get().map_or(Ok(()), |fault| Err(Error::Device(fault.clone())))
+    }
+
+    /// Records into a new encoder, submits it, and resolves when the device has finished.
+    pub async fn run<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
+        let result = self.submit(record)?;
+        let (sender, done) = futures_channel::oneshot::channel();
+        self.queue().on_submitted_work_done(move || _ = sender.send(()));
+        self.until(done).await?;
+        Ok(result)
+    }
+
+    /// The blocking twin of [`Gpu::run`].
+    pub fn run_blocking<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
+        let result = self.submit(record)?;
+        self.wait_idle()?;
+        Ok(result)
+    }
+
+    fn submit<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
+        let mut encoder = self.device().create_command_encoder(&Default::default());
+        let result = record(&mut Recorder::new(self, &mut encoder))?;
+        let commands = encoder.finish();
+        self.check()?;
+        self.queue().submit([commands]);
+        Ok(result)
+    }
+
+    fn wait_idle(&self) -> Result<()> {
+        // wgpu panics when the driver reports a lost device during a wait.
+        let poll = AssertUnwindSafe(|| self.device().poll(wgpu::PollType::wait_indefinitely()));
+        let status = catch_unwind(poll).map_err(|_| device_error("it was lost"))?;
+        self.check()?;
+        status.map(drop).map_err(device_error)
+    }
+
+    /// Awaits a wgpu callback. Native wgpu only calls back while someone polls, so a thread does.
+    pub(super) async fn until<T>(
+        &self,
+        callback: futures_channel::oneshot::Receiver<T>,
+    ) -> Result<T> {
+        #[cfg(not(target_family = "wasm"))]
+        {
+            let (gpu, (sender, idle)) = (self.clone(), futures_channel::oneshot::channel());
+            std::thread::spawn(move || {
+                let status = gpu.wait_idle();
+                drop(gpu);
+                sender.send(status)
+            });
+            idle.await.map_err(device_error)??;
+        }
+        callback.await.map_err(|_| Error::NotSubmitted)
+    }
+
+    pub(super) fn count_allocation(&self) {
+        lock(&self.0.usage).allocations += 1;
+    }
+}
+
+pub(super) fn device_error(cause: impl ToString) -> Error {
+    Error::Device(one_line(&cause.to_string()))
+}
+
+pub(super) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,126 @@
+//! Time per pass, from the device's timestamps.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use glam::UVec2;
+
+use super::{Gpu, Readback, lock};
+use crate::{Error, Result};
+
+/// Times the dispatches of each [`Recorder`](super::Recorder) that is told to
+/// [`profile`](super::Recorder::profile), up to 2,048 a recorder.
+#[derive(Clone)]
+pub struct Profiler {
+    gpu: Gpu,
+    queries: wgpu::QuerySet,
+    resolved: wgpu::Buffer,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    recording: Vec<String>,
+    in_flight: VecDeque<(Vec<String>, Readback<UVec2>)>,
+}
+
+/// The time that one kernel took.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PassTime {
+    /// The shader's label and the entry point.
+    pub label: String,
+    /// How many dispatches were timed.
+    pub dispatches: u32,
+    /// Their total time.
+    pub seconds: f64,
+}
+
+impl Profiler {
+    /// Fails if the device has no timestamps.
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let device = gpu.device();
+        if !device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            return Err(Error::Device("timing passes needs the feature TIMESTAMP_QUERY".into()));
+        }
+        let queries = device.create_query_set(&wgpu::QuerySetDescriptor {
+            label: Some("timestamps"),
+            ty: wgpu::QueryType::Timestamp,
+            count: wgpu::QUERY_SET_MAX_QUERIES,
+        });
+        let resolved = device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("timestamps"),
+            size: (wgpu::QUERY_SET_MAX_QUERIES * wgpu::QUERY_SIZE).into(),
+            usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
+            mapped_at_creation: false,
+        });
+        Ok(Self { gpu: gpu.clone(), queries, resolved, state: Arc::default() })
+    }
+
+    /// The times that have arrived since the last call, summed by kernel, in order of first use.
+    /// It never waits. A dispatch whose timestamps run backwards is left out.
+    pub fn take(&self) -> Result<Vec<PassTime>> {
+        let seconds_per_tick = f64::from(self.gpu.queue().get_timestamp_period()) * 1e-9;
+        let (mut times, in_flight) = (Vec::new(), &mut lock(&self.state).in_flight);
+        while let Some((labels, readback)) = in_flight.front_mut() {
+            match readback.try_take() {
+                Ok(Some(ticks)) => add_times(&mut times, labels, &ticks, seconds_per_tick),
+                Ok(None) => break,
+                Err(Error::NotSubmitted) => {}
+                Err(error) => return Err(error),
+            }
+            in_flight.pop_front();
+        }
+        Ok(times)
+    }
+
+    pub(super) fn next(&self, label: &str) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
+        let recording = &mut lock(&self.state).recording;
+        let first = 2 * recording.len() as u32;
+        (first < wgpu::QUERY_SET_MAX_QUERIES).then(|| {
+            recording.push(label.to_owned());
+            wgpu::ComputePassTimestampWrites {
+                query_set: &self.queries,
+                beginning_of_pass_write_index: Some(first),
+                end_of_pass_write_index: Some(first + 1),
+            }
+        })
+    }
+
+    pub(super) fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
+        let mut state = lock(&self.state);
+        let labels = std::mem::take(&mut state.recording);
+        let queries = 2 * labels.len() as u32;
+        if queries > 0 {
+            encoder.resolve_query_set(&self.queries, 0..queries, &self.resolved, 0);
+            let bytes = 0..u64::from(queries * wgpu::QUERY_SIZE);
+            let readback = Readback::record(&self.gpu, encoder, &self.resolved, bytes);
+            state.in_flight.push_back((labels, readback));
+        }
+    }
+}
+
+fn add_times(times: &mut Vec<PassTime>, labels: &[String], ticks: &[UVec2], seconds_per_tick: f64) {
+    let join = |halves: UVec2| u64::from(halves.x) | u64::from(halves.y) << 32;
+    for (label, pair) in labels.iter().zip(ticks.chunks_exact(2)) {
+        let Some(elapsed) = join(pair[1]).checked_sub(join(pair[0])) else { continue };
+        let index = times.iter().position(|time| time.label == *label).unwrap_or_else(|| {
+            times.push(PassTime { label: label.clone(), dispatches: 0, seconds: 0.0 });
+            times.len() - 1
+        });
+        times[index].dispatches += 1;
+        times[index].seconds += elapsed as f64 * seconds_per_tick;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn timestamps_that_run_backwards_are_left_out() {
+        let ticks = [(10, 0), (14, 0), (20, 0), (19, 0), (u32::MAX, 0), (1, 1)].map(UVec2::from);
+        let mut times = Vec::new();
+        add_times(&mut times, &["a", "a", "a"].map(String::from), &ticks, 0.5);
+        assert_eq!(times, [PassTime { label: "a".into(), dispatches: 2, seconds: 3.0 }]);
+    }
+}

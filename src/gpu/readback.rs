@@ -1,0 +1,103 @@
+//! Copies from the device that arrive later, without a stall.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Mutex;
+
+use futures_channel::oneshot;
+
+use super::device::device_error;
+use super::{Gpu, GpuType, lock};
+use crate::{Error, Result};
+
+/// Staging buffers up to this size are kept for the next read-back.
+const LARGEST_KEPT: u64 = 4 << 20;
+
+#[derive(Default)]
+pub(super) struct StagingPool(Mutex<Vec<wgpu::Buffer>>);
+
+impl StagingPool {
+    fn take(&self, gpu: &Gpu, bytes: u64) -> wgpu::Buffer {
+        let size = if bytes > LARGEST_KEPT { bytes } else { bytes.max(256).next_power_of_two() };
+        let mut kept = lock(&self.0);
+        if let Some(index) = kept.iter().position(|buffer| buffer.size() == size) {
+            return kept.swap_remove(index);
+        }
+        gpu.count_allocation();
+        gpu.device().create_buffer(&wgpu::BufferDescriptor {
+            label: Some("read-back"),
+            size,
+            usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        })
+    }
+}
+
+type Mapped = Result<(), wgpu::BufferAsyncError>;
+
+/// Values on their way to the host. Made by [`Recorder::read`](super::Recorder::read).
+pub struct Readback<T> {
+    gpu: Gpu,
+    staging: wgpu::Buffer,
+    bytes: u64,
+    mapped: oneshot::Receiver<Mapped>,
+    element: PhantomData<T>,
+}
+
+impl<T: GpuType> Readback<T> {
+    pub(super) fn record(
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        source: &wgpu::Buffer,
+        range: Range<u64>,
+    ) -> Self {
+        let bytes = range.end - range.start;
+        let staging = gpu.0.staging.take(gpu, bytes);
+        let (sender, mapped) = oneshot::channel();
+        encoder.copy_buffer_to_buffer(source, range.start, &staging, 0, bytes);
+        encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., |result| {
+            _ = sender.send(result)
+        });
+        Self { gpu: gpu.clone(), staging, bytes, mapped, element: PhantomData }
+    }
+
+    /// The values, once, if they have arrived. They do so during a later submit or device poll.
+    ///
+    /// Fails with [`Error::NotSubmitted`] if the encoder was dropped.
+    pub fn try_take(&mut self) -> Result<Option<Vec<T>>> {
+        let mapped = self.mapped.try_recv().map_err(|_| Error::NotSubmitted)?;
+        mapped.map(|mapped| decode(&self.gpu, &self.staging, self.bytes, mapped)).transpose()
+    }
+
+    /// Resolves to the values. Submit the encoder first.
+    pub async fn wait(mut self) -> Result<Vec<T>> {
+        if let Some(values) = self.try_take()? {
+            return Ok(values);
+        }
+        let mapped = self.gpu.until(self.mapped).await?;
+        decode(&self.gpu, &self.staging, self.bytes, mapped)
+    }
+
+    /// The blocking twin of [`Readback::wait`].
+    pub fn wait_blocking(self) -> Result<Vec<T>> {
+        pollster::block_on(self.wait())
+    }
+}
+
+fn decode<T: GpuType>(
+    gpu: &Gpu,
+    staging: &wgpu::Buffer,
+    bytes: u64,
+    mapped: Mapped,
+) -> Result<Vec<T>> {
+    gpu.check()?;
+    mapped.map_err(device_error)?;
+    let view = staging.get_mapped_range(..).map_err(device_error)?;
+    let values = view[..bytes as usize].chunks_exact(T::LAYOUT.stride()).map(T::read).collect();
+    drop(view);
+    staging.unmap();
+    if staging.size() <= LARGEST_KEPT {
+        lock(&gpu.0.staging.0).push(staging.clone());
+    }
+    Ok(values)
+}

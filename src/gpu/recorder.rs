@@ -1,0 +1,163 @@
+//! Recording work into the caller's encoder.
+
+use std::ops::Range;
+
+use wgpu::BufferUsages;
+
+use super::buffer::encode;
+use super::layout::GpuType;
+use super::uniforms::{PAGE_BYTES, UniformWriter};
+use super::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Profiler, Readback, lock};
+use crate::Result;
+use crate::error::ensure;
+
+/// Agrees with `prelude.wgsl`.
+const WORKGROUPS_PER_ROW: u32 = 1024;
+
+/// Puts dispatches, copies and read-backs into an encoder, in order. It never submits.
+///
+/// Drop it before finishing the encoder.
+pub struct Recorder<'a> {
+    gpu: Gpu,
+    encoder: &'a mut wgpu::CommandEncoder,
+    /// Dispatches share a pass until something else needs the encoder.
+    pass: Option<wgpu::ComputePass<'static>>,
+    uniforms: UniformWriter,
+    profiler: Option<Profiler>,
+}
+
+impl<'a> Recorder<'a> {
+    /// Starts recording into `encoder`.
+    pub fn new(gpu: &Gpu, encoder: &'a mut wgpu::CommandEncoder) -> Self {
+        Self { gpu: gpu.clone(), encoder, pass: None, uniforms: Default::default(), profiler: None }
+    }
+
+    /// The device that the work is for.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// The encoder, for the caller's own commands.
+    pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
+        self.pass = None;
+        self.encoder
+    }
+
+    /// Times every dispatch from here on, each in a pass of its own.
+    pub fn profile(&mut self, profiler: &Profiler) {
+        self.profiler = Some(profiler.clone());
+    }
+
+    /// Runs `kernel` over `count` items. At least one workgroup runs, and the last ones may reach
+    /// past the count.
+    pub fn dispatch(
+        &mut self,
+        kernel: &Kernel,
+        count: impl Into<Count>,
+        bindings: &Bindings,
+    ) -> Result<()> {
+        let (group, offsets) = kernel.bind(&self.gpu, bindings, &mut self.uniforms)?;
+        let (count, pipeline) = (count.into(), &kernel.pipeline);
+        lock(&self.gpu.0.usage).dispatches += 1;
+
+        let timestamps = self.profiler.as_ref().and_then(|profiler| profiler.next(&pipeline.label));
+        if self.profiler.is_some() {
+            self.pass = None;
+        }
+        let pass = self.pass.get_or_insert_with(|| {
+            let descriptor =
+                wgpu::ComputePassDescriptor { label: Some("teem"), timestamp_writes: timestamps };
+            self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
+        });
+        pass.set_pipeline(&pipeline.raw);
+        pass.set_bind_group(0, &group, &offsets);
+        match (&count, count.max().div_ceil(pipeline.items_per_workgroup).max(1)) {
+            // wgpu puts a validation dispatch before an indirect one, which costs more than a few
+            // idle workgroups do.
+            (Count::Gpu(count), 5..) => {
+                let offset = GpuCount::arguments_offset(pipeline.items_per_workgroup);
+                pass.dispatch_workgroups_indirect(count.launch.raw(), offset);
+            }
+            (_, groups @ ..=65535) => pass.dispatch_workgroups(groups, 1, 1),
+            (_, groups) => {
+                pass.dispatch_workgroups(WORKGROUPS_PER_ROW, groups.div_ceil(WORKGROUPS_PER_ROW), 1)
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets a range of elements to zero.
+    pub fn clear<T: GpuType>(&mut self, buffer: &Buffer<T>, range: Range<u32>) -> Result<()> {
+        let bytes = buffer.byte_range(range.start, range.len() as u64, BufferUsages::COPY_DST)?;
+        self.encoder().clear_buffer(buffer.raw(), bytes.start, Some(bytes.end - bytes.start));
+        Ok(())
+    }
+
+    /// Copies a range of `source` to `target`, from its element `first` on.
+    pub fn copy<T: GpuType>(
+        &mut self,
+        source: &Buffer<T>,
+        range: Range<u32>,
+        target: &Buffer<T>,
+        first: u32,
+    ) -> Result<()> {
+        ensure!(source.raw() != target.raw(), "a buffer cannot be copied onto itself");
+        let from = source.byte_range(range.start, range.len() as u64, BufferUsages::COPY_SRC)?;
+        let to = target.byte_range(first, range.len() as u64, BufferUsages::COPY_DST)?;
+        self.encoder().copy_buffer_to_buffer(
+            source.raw(),
+            from.start,
+            target.raw(),
+            to.start,
+            to.end - to.start,
+        );
+        Ok(())
+    }
+
+    /// Overwrites elements from `first` on, after what is recorded so far and before what follows.
+    pub fn write<T: GpuType>(
+        &mut self,
+        target: &Buffer<T>,
+        first: u32,
+        values: &[T],
+    ) -> Result<()> {
+        let to = target.byte_range(first, values.len() as u64, BufferUsages::COPY_DST)?;
+        let bytes = to.end - to.start;
+        if bytes > PAGE_BYTES as u64 {
+            let upload = Buffer::from_slice(&self.gpu, "uploaded values", values)?;
+            return self.copy(&upload, 0..upload.len(), target, first);
+        }
+        if bytes > 0 {
+            let (block, offset) = self.uniforms.push(&self.gpu, &encode(values));
+            self.encoder().copy_buffer_to_buffer(
+                &block.raw,
+                offset.into(),
+                target.raw(),
+                to.start,
+                bytes,
+            );
+        }
+        Ok(())
+    }
+
+    /// Sends a range of elements, as they are at this point, to the host.
+    pub fn read<T: GpuType>(
+        &mut self,
+        buffer: &Buffer<T>,
+        range: Range<u32>,
+    ) -> Result<Readback<T>> {
+        let bytes = buffer.byte_range(range.start, range.len() as u64, BufferUsages::COPY_SRC)?;
+        self.pass = None;
+        Ok(Readback::record(&self.gpu, self.encoder, buffer.raw(), bytes))
+    }
+}
+
+impl Drop for Recorder<'_> {
+    fn drop(&mut self) {
+        self.pass = None;
+        if let Some(profiler) = &self.profiler {
+            profiler.resolve(self.encoder);
+        }
+        self.uniforms.finish(&self.gpu, self.encoder);
+    }
+}

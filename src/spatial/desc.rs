@@ -1,0 +1,89 @@
+//! What a grid is asked to be. The GPU grid and the CPU reference share this and nothing else.
+
+use glam::Vec3;
+
+use crate::Result;
+use crate::error::ensure;
+
+/// How space behaves along one axis.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Axis {
+    /// Points may be anywhere. Cells are hashed.
+    #[default]
+    Unbounded,
+    /// Most points lie from `min` to `max`, so cells can be indexed directly. Those outside are
+    /// still found exactly.
+    Bounded {
+        /// The low end.
+        min: f64,
+        /// The high end.
+        max: f64,
+    },
+    /// Space repeats, and distances are to the nearest image. Points may lie outside the box.
+    Periodic {
+        /// The length of the box, at least twice the radius.
+        length: f64,
+    },
+}
+
+/// The settings of a grid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GridDesc {
+    /// Points closer than this are neighbours.
+    pub radius: f32,
+    /// The x, y and z axes. A 2D grid ignores z.
+    pub axes: [Axis; 3],
+    /// The width of a cell on each axis, in radii, from 0.25 to 16. Narrow cells along x cost a
+    /// search nothing and leave it fewer candidates, because a row of cells is one span.
+    pub cell_width: Vec3,
+}
+
+impl Default for GridDesc {
+    fn default() -> Self {
+        Self { radius: 1.0, axes: Default::default(), cell_width: Vec3::new(0.5, 1.0, 1.0) }
+    }
+}
+
+impl GridDesc {
+    /// Radii whose squares are normal `f32`s, with room to spare.
+    pub const RADII: std::ops::RangeInclusive<f32> = 1e-15..=1e15;
+
+    /// Refuses settings that make no sense.
+    pub fn check(&self) -> Result<()> {
+        let Self { radius, axes, cell_width } = *self;
+        ensure!(
+            Self::RADII.contains(&radius),
+            "the radius must be a number from 1e-15 to 1e15, not {radius}"
+        );
+        ensure!(
+            cell_width.to_array().iter().all(|width| (0.25..=16.0).contains(width)),
+            "cell widths must be from 0.25 to 16 radii, not {cell_width}"
+        );
+        for (name, axis) in ["x", "y", "z"].into_iter().zip(axes) {
+            match axis {
+                Axis::Unbounded => {}
+                Axis::Bounded { min, max } => {
+                    ensure!(
+                        min <= max && (max - min).is_finite(),
+                        "the bounds {min} to {max} on {name} are not a finite range"
+                    );
+                }
+                Axis::Periodic { length } => {
+                    ensure!(
+                        length > 0.0 && length.is_finite(),
+                        "the periodic length on {name} must be positive and finite, not {length}"
+                    );
+                    ensure!(
+                        radius <= (length / 2.0) as f32,
+                        "the radius {radius} is more than half the periodic length {length} on {name}"
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_periodic(&self) -> bool {
+        self.axes.iter().any(|axis| matches!(axis, Axis::Periodic { .. }))
+    }
+}

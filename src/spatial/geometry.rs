@@ -1,0 +1,205 @@
+//! From a [`GridDesc`] to cells, and from cells to buckets.
+
+use glam::{DVec3, IVec3, UVec2, UVec4, Vec3};
+
+use super::{Axis, GridDesc, PrecisePoint};
+use crate::error::ensure;
+use crate::{Result, gpu_struct};
+
+/// There is a table for each power of two of points, from 2⁰ to 2³⁰.
+pub(super) const TABLE_SIZES: usize = 31;
+/// Cells each side of the origin. An `f32` further out is rounded by more than half a cell.
+const FLOAT_CELLS: f64 = (1 << 19) as f64;
+/// The same for a [`PrecisePoint`], whose differences must fit an `i32`.
+const PRECISE_CELLS: f64 = (1 << 29) as f64;
+/// Cells are a little wider than asked, so that rounding seldom adds a row to a search.
+const SPARE_WIDTH: f64 = 1.0 + 1.0 / 512.0;
+
+gpu_struct! {
+    pub(crate) struct GridShape {
+        origin: Vec3,
+        radius: f32,
+        width: Vec3,
+        inverse_width: Vec3,
+        slack: Vec3,
+        first_cell: IVec3,
+        last_cell: IVec3,
+        // These three are zero on an axis that is not periodic.
+        period: Vec3,
+        inverse_period: Vec3,
+        cells_per_period: IVec3,
+    }
+
+    pub(crate) struct GridTable { strides: UVec2, mask: u32, buckets: u32, count: u32 }
+}
+
+impl GridTable {
+    /// What a search finds before the first build: one bucket, with nothing in it.
+    pub const EMPTY: Self = Self { strides: UVec2::ZERO, mask: 0, buckets: 1, count: 0 };
+}
+
+/// The cells along one axis.
+#[derive(Clone, Copy)]
+struct Cells {
+    origin: f64,
+    width: f64,
+    first: i32,
+    last: i32,
+    period: Option<f64>,
+}
+
+impl Cells {
+    fn new(axis: Axis, wanted_width: f64, most: f64) -> Self {
+        let open = |origin: f64, first: f64, count: f64| Self {
+            origin,
+            width: wanted_width,
+            first: first as i32,
+            last: (first + count - 1.0) as i32,
+            period: None,
+        };
+        match axis {
+            Axis::Unbounded => open(0.0, -most, 2.0 * most),
+            Axis::Bounded { min, max } => match ((max - min) / wanted_width).ceil().max(1.0) {
+                count if count <= most => open(min, 0.0, count),
+                _ => open(f64::midpoint(min, max), -most, 2.0 * most),
+            },
+            Axis::Periodic { length } => {
+                let count = (length / wanted_width).floor().clamp(1.0, most / 2.0);
+                Self {
+                    width: length / count,
+                    period: Some(length),
+                    ..open(-length / 2.0, 0.0, count)
+                }
+            }
+        }
+    }
+
+    fn count(&self) -> i64 {
+        i64::from(self.last) - i64::from(self.first) + 1
+    }
+
+    /// The most cells that one search spans.
+    fn window(&self, radius: f64) -> i64 {
+        (2 * (radius / self.width + 0.501).ceil() as i64 + 1).min(self.count())
+    }
+
+    /// Every difference between the numbers of two cells in one search.
+    fn differences(&self, radius: f64) -> Vec<i64> {
+        let near = 1 - self.window(radius)..self.window(radius);
+        let seam = if self.period.is_some() { self.count() } else { 0 };
+        let mut all: Vec<_> =
+            near.flat_map(|d| [d - seam, d, d + seam]).filter(|d| d.abs() < self.count()).collect();
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Geometry {
+    axes: [Cells; 3],
+    pub shape: GridShape,
+    /// The y and z strides, the mask and the number of buckets, for up to 2ⁱ points.
+    pub tables: [UVec4; TABLE_SIZES],
+    /// The most cells that one search visits.
+    pub window: u64,
+}
+
+impl Geometry {
+    pub fn new(desc: &GridDesc, dimensions: usize, precise: bool) -> Result<Self> {
+        desc.check()?;
+        let radius = f64::from(desc.radius);
+        let most = if precise { PRECISE_CELLS } else { FLOAT_CELLS };
+        let axes: [Cells; 3] = std::array::from_fn(|k| {
+            let axis =
+                if k < dimensions { desc.axes[k] } else { Axis::Bounded { min: 0.0, max: 0.0 } };
+            Cells::new(axis, radius * f64::from(desc.cell_width[k]) * SPARE_WIDTH, most)
+        });
+        let floats = |of: &dyn Fn(&Cells) -> f64| DVec3::from(axes.each_ref().map(of)).as_vec3();
+        let seam = |cells: &Cells| cells.period.map_or(0.0, |_| cells.count() as f64);
+        let shape = GridShape {
+            origin: floats(&|cells| cells.origin),
+            radius: desc.radius,
+            width: floats(&|cells| cells.width),
+            inverse_width: floats(&|cells| cells.width.recip()),
+            // A point across a seam was rounded at the far end of the axis.
+            slack: floats(&|cells| {
+                (16.0 + if precise { 0.0 } else { seam(cells) }) / f64::from(1 << 21)
+            }),
+            first_cell: axes.map(|cells| cells.first).into(),
+            last_cell: axes.map(|cells| cells.last).into(),
+            period: floats(&|cells| cells.period.unwrap_or(0.0)),
+            inverse_period: floats(&|cells| cells.period.map_or(0.0, f64::recip)),
+            cells_per_period: axes.each_ref().map(|cells| seam(cells) as i32).into(),
+        };
+        let window = axes.iter().map(|cells| cells.window(radius) as u64).product();
+        let differences = axes.each_ref().map(|cells| cells.differences(radius));
+        let tables = std::array::from_fn(|size| table(&axes, &differences, 1 << size));
+        Ok(Self { axes, shape, tables, window })
+    }
+
+    pub fn buckets_for(&self, points: u32) -> u32 {
+        self.tables[points.next_power_of_two().ilog2() as usize].w
+    }
+
+    /// The most buckets that any count up to `points` has.
+    pub fn most_buckets(&self, points: u32) -> u32 {
+        let sizes = &self.tables[..=points.next_power_of_two().ilog2() as usize];
+        sizes.iter().fold(0, |most, table| most.max(table.w))
+    }
+
+    pub fn split(&self, position: DVec3, index: u32) -> Result<PrecisePoint> {
+        let mut point = PrecisePoint { cell: IVec3::ZERO, index, within: Vec3::ZERO };
+        for (k, cells) in self.axes.iter().enumerate() {
+            let offset = match cells.period {
+                Some(period) => position[k].rem_euclid(period),
+                None => position[k] - cells.origin,
+            };
+            let scaled = offset / cells.width;
+            ensure!(
+                scaled.abs() <= PRECISE_CELLS,
+                "point {index} at {position} is not within {PRECISE_CELLS} cells of the origin"
+            );
+            // Rounding can put a wrapped point at the very end of the box.
+            let cell = if cells.period.is_some() {
+                scaled.floor().min(cells.last.into())
+            } else {
+                scaled.floor()
+            };
+            (point.cell[k], point.within[k]) = (cell as i32, (scaled - cell) as f32);
+        }
+        Ok(point)
+    }
+}
+
+/// Indexes cells directly if there are few enough of them for `points`, and hashes them otherwise.
+fn table(axes: &[Cells; 3], differences: &[Vec<i64>; 3], points: u64) -> UVec4 {
+    let [x, y, z] = axes.map(|cells| cells.count() as u128);
+    // With this many buckets, most strides keep the cells of a search apart.
+    let least = 4 * differences.iter().map(|axis| axis.len() as u64).product::<u64>();
+    let buckets = (2 * points).max(least).next_power_of_two().min(1 << 30);
+    if x * y * z <= 2 * u128::from(buckets) {
+        return UVec4::new(x as u32, (x * y) as u32, u32::MAX, (x * y * z) as u32);
+    }
+
+    // The hash is linear, so that rows stay contiguous. Fractions that rationals approximate badly
+    // spread any box of cells evenly: the golden ratio's in 2D, the plastic number's in 3D.
+    let fractions =
+        if z == 1 { [0.618_033_988_75, 0.0] } else { [0.754_877_666_25, 0.569_840_291] };
+    let [first_y, first_z] = fractions.map(|fraction| (fraction * buckets as f64) as i64 | 1);
+    let mask = buckets as i64 - 1;
+    let keeps_apart = |&(stride_y, stride_z): &(i64, i64)| {
+        let [xs, ys, zs] = differences;
+        zs.iter().all(|&z| {
+            ys.iter().all(|&y| {
+                (y, z) == (0, 0)
+                    || xs.iter().all(|&x| (x + y * stride_y + z * stride_z) & mask != 0)
+            })
+        })
+    };
+    let (stride_y, stride_z) = (0..)
+        .map(|attempt: i64| ((first_y + attempt) & mask, (first_z + attempt * attempt) & mask))
+        .find(keeps_apart)
+        .expect("the search has no end");
+    UVec4::new(stride_y as u32, stride_z as u32, mask as u32, buckets as u32)
+}

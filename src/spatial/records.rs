@@ -1,0 +1,135 @@
+//! What a grid keeps of each point, and where it finds the position.
+
+use glam::{IVec3, Vec2, Vec3};
+
+use crate::gpu::{GpuType, Layout, Shader, Shape, Source, library};
+use crate::{Error, Result, gpu_struct};
+
+gpu_struct! {
+    /// A position with more digits than `f32` has, for wide spaces with a small radius. Made by
+    /// [`Grid::split`](super::Grid::split), and good for grids with that one's description.
+    pub struct PrecisePoint {
+        /// The number of its cell.
+        pub cell: IVec3,
+        /// The caller's name for the point.
+        pub index: u32,
+        /// Its place in the cell, from 0 to 1.
+        pub within: Vec3,
+    }
+
+    struct Point2 { position: Vec2, index: u32 }
+    struct Point3 { position: Vec3, index: u32 }
+}
+
+/// `Vec2` or `Vec3`.
+pub trait Position: GpuType {}
+impl Position for Vec2 {}
+impl Position for Vec3 {}
+
+#[derive(Clone)]
+pub(crate) struct RecordFormat {
+    /// Declares the type `name`.
+    pub declaration: Shader,
+    pub name: String,
+    pub bytes: u32,
+    /// WGSL expressions of `record` and its `slot`.
+    pub position: String,
+    pub index: &'static str,
+    pub dimensions: usize,
+    pub kind: RecordKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RecordKind {
+    /// Made from a column of positions.
+    Point,
+    Precise,
+    /// The caller's own.
+    Carried,
+}
+
+impl RecordFormat {
+    pub fn point<P: Position>() -> Self {
+        let dimensions = P::LAYOUT.size / 4;
+        let layout = if dimensions == 2 { Point2::LAYOUT } else { Point3::LAYOUT };
+        Self::of(layout, "record.position".into(), "record.index", dimensions, RecordKind::Point)
+    }
+
+    pub fn precise(dimensions: usize) -> Self {
+        Self::of(
+            PrecisePoint::LAYOUT,
+            "record".into(),
+            "record.index",
+            dimensions,
+            RecordKind::Precise,
+        )
+    }
+
+    pub fn carried(layout: &Layout, field: &str) -> Result<Self> {
+        let dimensions = dimensions_of(layout, field)?;
+        Ok(Self::of(layout, format!("record.{field}"), "slot", dimensions, RecordKind::Carried))
+    }
+
+    fn of(
+        layout: &Layout,
+        position: String,
+        index: &'static str,
+        dimensions: usize,
+        kind: RecordKind,
+    ) -> Self {
+        let declaration = Shader::new("record").declare_layout(layout);
+        let (name, bytes) = (layout.name(), layout.stride() as u32);
+        Self { declaration, name, bytes, position, index, dimensions, kind }
+    }
+
+    /// The types of the grid `name`, and how its positions map to buckets.
+    pub fn wgsl(&self, name: &str, periodic: bool) -> Shader {
+        let Self { position, index, dimensions, .. } = self;
+        let positions = match self.kind {
+            RecordKind::Precise => library!("spatial/position_precise.wgsl"),
+            _ => library!("spatial/position_float.wgsl"),
+        };
+        Shader::new("grid")
+            .import(self.declaration.clone())
+            .declare::<super::geometry::GridShape>()
+            .declare::<super::geometry::GridTable>()
+            .constant(&format!("{name}_PERIODIC"), periodic)
+            .alias(&format!("{name}_Record"), &self.name)
+            .alias(&format!("{name}_Vector"), &format!("vec{dimensions}f"))
+            .generated(format!(
+                "fn {name}_position_of(record: {name}_Record) -> {name}_Position {{ return {position}; }}\n\
+                 fn {name}_index_of(record: {name}_Record, slot: u32) -> u32 {{ return {index}; }}"
+            ))
+            .source(library!("spatial/cells.wgsl"))
+            .source(library!("spatial/buckets.wgsl").instance(name))
+            .source(self.in_dimensions(positions).instance(name))
+    }
+
+    /// `source_record(item)`, for the grid named `grid`.
+    pub fn source_wgsl(&self) -> Source {
+        match self.kind {
+            RecordKind::Point => self.in_dimensions(library!("spatial/source_points.wgsl")),
+            _ => library!("spatial/source_records.wgsl"),
+        }
+    }
+
+    fn in_dimensions(&self, source: Source) -> Source {
+        let dimensions = self.dimensions;
+        source
+            .replacing("WIDEN", &format!("widen{dimensions}"))
+            .replacing("NARROW", &format!("narrow{dimensions}"))
+            .replacing("DIMENSIONS", &format!("{dimensions}u"))
+    }
+}
+
+/// 2 or 3, if the struct has a `Vec2` or `Vec3` of that name.
+pub(crate) fn dimensions_of(layout: &Layout, field: &str) -> Result<usize> {
+    let fields = if let Shape::Struct(_, fields) = layout.shape { fields } else { &[] };
+    fields
+        .iter()
+        .find(|found| found.name == field && [Vec2::LAYOUT, Vec3::LAYOUT].contains(&found.layout))
+        .map(|found| found.layout.size / 4)
+        .ok_or_else(|| {
+            Error::Input(format!("`{}` has no Vec2 or Vec3 field `{field}`", layout.name()))
+        })
+}
