@@ -1,9 +1,18 @@
-//! GPU-compute simulation on wgpu.
+#![doc = include_str!("../docs/overview.md")]
 
+pub mod entities;
 mod error;
+#[cfg(feature = "formats")]
+pub mod formats;
 pub mod gpu;
+mod lazy;
+pub mod memory;
 pub mod parallel;
+pub mod sims;
 pub mod spatial;
+pub mod verify;
+pub mod workloads;
+pub mod world;
 
 pub use error::{Error, Result};
 pub use {glam, naga, wgpu};

@@ -12,12 +12,20 @@ struct Ticket {
     rank: u32,
 }
 
+struct Census {
+    // The most items with one key, rounded up to whole runs, or 0 if no key has more than one run.
+    most: atomic<u32>,
+    // About how many items there are beyond the first run of their key.
+    crowded: atomic<u32>,
+    // For the hooks to count what they like.
+    flagged: atomic<u32>,
+}
+
 var<uniform> count: u32;
 var<uniform> key_count: u32;
 var<storage, read_write> tickets: array<Ticket>;
 var<storage, read_write> arrivals: array<u32>;
-// The most items with one key, rounded up to whole runs, or 0 if no key has more than one run.
-var<storage, read_write> crowding: atomic<u32>;
+var<storage, read_write> census: Census;
 
 // One buffer, as each stage sees it.
 var<storage, read_write> zeroes: array<vec4u>;
@@ -32,8 +40,11 @@ fn clear(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     for (var vector = first + lane; vector < end; vector += WORKGROUP_SIZE) {
         zeroes[vector] = vec4(0u);
     }
-    if first + lane == 0u {
-        atomicStore(&crowding, 0u);
+    // With no items and no keys, the last sort's results stand.
+    if first + lane == 0u && (count | key_count) != 0u {
+        atomicStore(&census.most, 0u);
+        atomicStore(&census.crowded, 0u);
+        atomicStore(&census.flagged, 0u);
         zeroes[divide_up(key_count, 4u)] = vec4(0u);
     }
 }
@@ -48,7 +59,8 @@ fn tally(@builtin(global_invocation_id) id: vec3u) {
     let rank = atomicAdd(&tallies[key], 1u);
     tickets[item] = Ticket(key, rank);
     if rank >= RUN && rank % RUN == 0u {
-        atomicMax(&crowding, rank + RUN);
+        atomicMax(&census.most, rank + RUN);
+        atomicAdd(&census.crowded, RUN);
     }
 }
 
@@ -139,7 +151,7 @@ fn merge_slot(slot: u32) {
 // One invocation is 16 slots, which keeps the usual case, with nothing to do, cheap.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn merge_runs(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    if atomicLoad(&crowding) <= merge.run {
+    if atomicLoad(&census.most) <= merge.run {
         return;
     }
     let first = workgroup_index(group) * ITEMS_PER_INVOCATION * WORKGROUP_SIZE;

@@ -21,18 +21,18 @@ fn load_within_count(vector: u32) -> vec4u {
 }
 
 fn sum_of(values: vec4u) -> u32 {
-    return plus(plus(values.x, values.y), plus(values.z, values.w));
+    return scan_plus(scan_plus(values.x, values.y), scan_plus(values.z, values.w));
 }
 
 // Returns the sum after the four values.
 fn store_within_count(vector: u32, values: vec4u, before: u32) -> u32 {
-    let y = plus(before, values.x);
-    let z = plus(y, values.y);
-    let w = plus(z, values.z);
+    let y = scan_plus(before, values.x);
+    let z = scan_plus(y, values.y);
+    let w = scan_plus(z, values.z);
     if 4u * vector < count {
         scan_store(vector, values, vec4(before, y, z, w));
     }
-    return plus(w, values.w);
+    return scan_plus(w, values.w);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
@@ -60,13 +60,13 @@ fn scan_tile_sums(@builtin(local_invocation_index) lane: u32) {
     let end = min((lane + 1u) * share, tiles);
     var sum = 0u;
     for (var tile = lane * share; tile < end; tile++) {
-        sum = plus(sum, tile_sums[tile]);
+        sum = scan_plus(sum, tile_sums[tile]);
     }
     sum = workgroup_prefix(lane, sum).before;
     for (var tile = lane * share; tile < end; tile++) {
         let held = tile_sums[tile];
         tile_sums[tile] = sum;
-        sum = plus(sum, held);
+        sum = scan_plus(sum, held);
     }
 }
 
@@ -99,7 +99,7 @@ fn scan_tiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     let d = load_within_count(first + 3u);
     let own = sum_of(vec4(sum_of(a), sum_of(b), sum_of(c), sum_of(d)));
 
-    var sum = plus(before_tile, workgroup_prefix(lane, own).before);
+    var sum = scan_plus(before_tile, workgroup_prefix(lane, own).before);
     sum = store_within_count(first, a, sum);
     sum = store_within_count(first + 1u, b, sum);
     sum = store_within_count(first + 2u, c, sum);

@@ -9,6 +9,6 @@ fn scan_store(vector: u32, values: vec4u, before: vec4u) {
 // Otherwise the total went out with the last vector.
 fn scan_finish(total: u32) {
     if count % 4u == 0u {
-        sums[count / 4u] = vec4(total);
+        sums[count / 4u].x = total;
     }
 }

@@ -3,9 +3,12 @@
 var<storage, read_write> sorted: array<grid_Record>;
 
 fn sort_key(item: u32) -> u32 {
-    let position = grid_position_of(source_record(item));
-    let bucket = grid_bucket(grid_locate(position).cell);
-    return select(key_count, bucket, grid_is_finite(position));
+    let record = source_record(item);
+    let position = grid_position_of(record);
+    if grid_is_enabled(record) && !grid_is_finite(position) {
+        atomicAdd(&census.flagged, 1u);
+    }
+    return select(key_count, grid_bucket(grid_locate(position).cell), grid_has_place(record));
 }
 
 fn sort_place(item: u32, slot: u32) {

@@ -76,8 +76,12 @@ impl<T: GpuType> Buffer<T> {
 
     /// Wraps the caller's own buffer. Keep the wrapper: bind groups are cached for its lifetime.
     pub fn from_wgpu(raw: &wgpu::Buffer) -> Self {
-        let len = (raw.size() / Self::STRIDE).min(u32::MAX.into()) as u32;
-        Self { memory: Memory::uncounted(raw.clone()), len, element: PhantomData }
+        Self::over(Memory::uncounted(raw.clone()))
+    }
+
+    pub(super) fn over(memory: Arc<Memory>) -> Self {
+        let len = (memory.raw.size() / Self::STRIDE).min(u32::MAX.into()) as u32;
+        Self { memory, len, element: PhantomData }
     }
 
     /// The wgpu buffer, for the caller's own pipelines.

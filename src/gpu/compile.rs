@@ -94,7 +94,7 @@ fn compile(
         cache: None,
     });
     gpu.check()?;
-    let items_per_workgroup = shader.workgroup_size * shader.items_per_invocation;
+    let items_per_workgroup = shader.items_per_workgroup();
     Ok(Pipeline { label: label.to_owned(), raw, layout, slots, module, items_per_workgroup })
 }
 
@@ -175,7 +175,7 @@ fn slots(module: &naga::Module, uses: &FunctionInfo, composed: &Composed) -> Res
 }
 
 fn check_workgroup(shader: &Shader, declared: [u32; 3]) -> Result<(), String> {
-    let items = shader.workgroup_size.saturating_mul(shader.items_per_invocation);
+    let items = shader.items_per_workgroup();
     let most = 1 << (super::count::LAUNCH_SIZES - 1);
     if declared != [shader.workgroup_size, 1, 1] {
         Err("must have @workgroup_size(WORKGROUP_SIZE); set it with Shader::workgroup_size".into())

@@ -22,6 +22,14 @@ impl Count {
             Self::Gpu(count) => count.max,
         }
     }
+
+    /// Whether it is close enough to its maximum to launch that many.
+    pub(crate) fn is_tight(&self) -> bool {
+        match self {
+            Self::Known(_) => true,
+            Self::Gpu(count) => count.tight,
+        }
+    }
 }
 
 impl From<u32> for Count {
@@ -54,6 +62,7 @@ crate::gpu_struct! {
 pub struct GpuCount {
     pub(crate) launch: Buffer<Launch>,
     pub(crate) max: u32,
+    pub(super) tight: bool,
     copy: Kernel,
 }
 
@@ -64,7 +73,7 @@ impl GpuCount {
             .source(library!("gpu/copy_count.wgsl"))
             .workgroup_size(1)
             .kernel(gpu, "copy_count")?;
-        Ok(Self { launch: Buffer::new(gpu, "counts", 1)?, max, copy })
+        Ok(Self { launch: Buffer::new(gpu, "counts", 1)?, max, tight: false, copy })
     }
 
     /// Takes the value of `source[index]`, or the maximum if that is less.
@@ -80,6 +89,11 @@ impl GpuCount {
             .buffer("launch", &self.launch)
             .value("index_and_max", &UVec2::new(index, self.max));
         recorder.dispatch(&self.copy, 1, &bindings)
+    }
+
+    /// The same count, known to be at most `max`. If `tight`, that many are launched directly.
+    pub(crate) fn up_to(&self, max: u32, tight: bool) -> Count {
+        Count::Gpu(Self { max, tight, ..self.clone() })
     }
 
     /// A buffer whose first word is the count.

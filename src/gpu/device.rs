@@ -1,9 +1,10 @@
 //! The device that everything runs on: our own, or the caller's.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::compile::Pipelines;
+use super::profiler::Timestamps;
 use super::readback::StagingPool;
 use super::uniforms::UniformPages;
 use super::{Recorder, adapter, lock};
@@ -24,6 +25,7 @@ pub(super) struct Shared {
     pub pipelines: Pipelines,
     pub uniforms: UniformPages,
     pub staging: StagingPool,
+    pub timestamps: Mutex<Weak<Timestamps>>,
 }
 
 /// What teem has asked of a [`Gpu`] so far.
@@ -94,6 +96,7 @@ impl Gpu {
             pipelines: Pipelines::default(),
             uniforms: UniformPages::default(),
             staging: StagingPool::default(),
+            timestamps: Mutex::default(),
         }))
     }
 
@@ -153,9 +156,9 @@ impl Gpu {
     /// Records into a new encoder, submits it, and resolves when the device has finished.
     pub async fn run<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
         let result = self.submit(record)?;
-        let (sender, done) = futures_channel::oneshot::channel();
+        let (sender, mut done) = futures_channel::oneshot::channel();
         self.queue().on_submitted_work_done(move || _ = sender.send(()));
-        self.until(done).await?;
+        self.until(&mut done).await?;
         Ok(result)
     }
 
@@ -186,7 +189,7 @@ impl Gpu {
     /// Awaits a wgpu callback. Native wgpu only calls back while someone polls, so a thread does.
     pub(super) async fn until<T>(
         &self,
-        callback: futures_channel::oneshot::Receiver<T>,
+        callback: &mut futures_channel::oneshot::Receiver<T>,
     ) -> Result<T> {
         #[cfg(not(target_family = "wasm"))]
         {

@@ -9,7 +9,7 @@ use super::buffer::Memory;
 use super::compile::Pipeline;
 use super::reflect::Slot;
 use super::uniforms::{PAGE_BYTES, UniformWriter};
-use super::{Bindings, Gpu, Layout, Shader, lock};
+use super::{Bindings, Buffer, Gpu, Layout, Shader, lock};
 use crate::{Error, Result};
 
 const MOST_BIND_GROUPS: usize = 32;
@@ -63,6 +63,44 @@ impl Kernel {
         self.pipeline.slots.iter().any(|slot| slot.name == name)
     }
 
+    /// The buffers among `bindings` that the kernel can write.
+    pub(crate) fn written_buffers(&self, bindings: &Bindings) -> Vec<Buffer<u32>> {
+        let written = self.pipeline.slots.iter().filter(|slot| slot.is_writable());
+        written
+            .filter_map(|slot| match bindings.get(&slot.name)? {
+                Resource::Buffer(memory, _) => Some(Buffer::over(memory.clone())),
+                _ => None,
+            })
+            .collect()
+    }
+
+    /// Fails unless `bindings` has something of the right type for each variable of a user's file.
+    pub(crate) fn check_user_variables(&self, bindings: &Bindings) -> Result<()> {
+        for slot in self.pipeline.slots.iter().filter(|slot| slot.is_users) {
+            if let Resource::Buffer(_, layout) | Resource::Value(_, layout) = bound(slot, bindings)?
+            {
+                self.check_type(slot, layout).map_err(|why| slot_error(slot, why))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_type(&self, slot: &Slot, layout: &Layout) -> Result<(), String> {
+        match slot.mismatch(&self.pipeline.module, layout) {
+            Some(difference) => {
+                Err(format!("does not match Rust's `{}`: {difference}", layout.name()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The bytes of a struct that the shader declares, or 0 if there is none of that name.
+    pub(crate) fn size_of(&self, name: &str) -> u64 {
+        let module = &self.pipeline.module;
+        let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name));
+        found.map_or(0, |(_, ty)| ty.inner.size(module.to_ctx()).into())
+    }
+
     /// The bind group for `bindings`, and the offset of each uniform in it.
     pub(super) fn bind(
         &self,
@@ -73,13 +111,12 @@ impl Kernel {
         let (mut resources, mut offsets) = (Vec::new(), Vec::new());
         for slot in &self.pipeline.slots {
             let is_uniform = slot.buffer_type() == Some(BufferBindingType::Uniform);
-            let (resource, offset) = match bindings.get(&slot.name) {
-                Some(Resource::Value(bytes, layout)) if is_uniform && bytes.len() <= PAGE_BYTES => {
+            let (resource, offset) = match bound(slot, bindings)? {
+                Resource::Value(bytes, layout) if is_uniform && bytes.len() <= PAGE_BYTES => {
                     let (block, offset) = uniforms.push(gpu, bytes);
                     (Resource::Buffer(block, layout), offset)
                 }
-                Some(resource) => (resource.clone(), 0),
-                None => return Err(slot_error(slot, "is not bound to anything".into())),
+                resource => (resource.clone(), 0),
             };
             resources.push(resource);
             offsets.extend(is_uniform.then_some(offset));
@@ -121,9 +158,7 @@ impl Kernel {
     ) -> Result<wgpu::BindingResource<'a>, String> {
         match (slot.entry.ty, resource) {
             (BindingType::Buffer { ty, .. }, Resource::Buffer(memory, layout)) => {
-                if let Some(difference) = slot.mismatch(&self.pipeline.module, layout) {
-                    return Err(format!("does not match Rust's `{}`: {difference}", layout.name()));
-                }
+                self.check_type(slot, layout)?;
                 buffer_binding(gpu, &memory.raw, ty, slot.size).map(wgpu::BindingResource::Buffer)
             }
             (BindingType::Buffer { .. }, _) => Err(format!(
@@ -205,8 +240,7 @@ fn check_aliasing(slots: &[Slot], resources: &[Resource]) -> Result<()> {
             _ => None,
         })
     };
-    let writable = Some(BufferBindingType::Storage { read_only: false });
-    for (written, buffer) in buffers().filter(|(slot, _)| slot.buffer_type() == writable) {
+    for (written, buffer) in buffers().filter(|(slot, _)| slot.is_writable()) {
         if let Some((other, _)) =
             buffers().find(|(slot, raw)| *raw == buffer && slot.name != written.name)
         {
@@ -217,6 +251,10 @@ fn check_aliasing(slots: &[Slot], resources: &[Resource]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn bound<'a>(slot: &Slot, bindings: &'a Bindings) -> Result<&'a Resource> {
+    bindings.get(&slot.name).ok_or_else(|| slot_error(slot, "is not bound to anything".into()))
 }
 
 fn slot_error(slot: &Slot, why: String) -> Error {

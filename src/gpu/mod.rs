@@ -32,6 +32,7 @@ mod buffer;
 mod compile;
 mod count;
 mod device;
+mod feedback;
 mod kernel;
 mod layout;
 mod profiler;
@@ -53,6 +54,7 @@ pub use readback::Readback;
 pub use recorder::Recorder;
 pub use shader::{Shader, Source};
 
+pub(crate) use feedback::Feedback;
 pub(crate) use shader::library;
 
 /// Locks state that no panic can leave half changed.

@@ -1,27 +1,21 @@
 //! Time per pass, from the device's timestamps.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use glam::UVec2;
 
-use super::{Gpu, Readback, lock};
+use super::{Feedback, Gpu, Readback, lock};
 use crate::{Error, Result};
 
-/// Times the dispatches of each [`Recorder`](super::Recorder) that is told to
-/// [`profile`](super::Recorder::profile), up to 2,048 a recorder.
-#[derive(Clone)]
-pub struct Profiler {
+/// While it exists, times each dispatch that is recorded for its [`Gpu`], up to 2,048 a
+/// [`Recorder`](super::Recorder). Each then has a pass of its own, which costs a little.
+pub struct Profiler(Arc<Timestamps>);
+
+pub(super) struct Timestamps {
     gpu: Gpu,
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
-    state: Arc<Mutex<State>>,
-}
-
-#[derive(Default)]
-struct State {
-    recording: Vec<String>,
-    in_flight: VecDeque<(Vec<String>, Readback<UVec2>)>,
+    in_flight: Mutex<Feedback<UVec2, Vec<String>>>,
 }
 
 /// The time that one kernel took.
@@ -53,31 +47,38 @@ impl Profiler {
             usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
             mapped_at_creation: false,
         });
-        Ok(Self { gpu: gpu.clone(), queries, resolved, state: Arc::default() })
+        let timestamps = Arc::new(Timestamps {
+            gpu: gpu.clone(),
+            queries,
+            resolved,
+            in_flight: Mutex::default(),
+        });
+        *lock(&gpu.0.timestamps) = Arc::downgrade(&timestamps);
+        Ok(Self(timestamps))
     }
 
     /// The times that have arrived since the last call, summed by kernel, in order of first use.
     /// It never waits. A dispatch whose timestamps run backwards is left out.
     pub fn take(&self) -> Result<Vec<PassTime>> {
-        let seconds_per_tick = f64::from(self.gpu.queue().get_timestamp_period()) * 1e-9;
-        let (mut times, in_flight) = (Vec::new(), &mut lock(&self.state).in_flight);
-        while let Some((labels, readback)) = in_flight.front_mut() {
-            match readback.try_take() {
-                Ok(Some(ticks)) => add_times(&mut times, labels, &ticks, seconds_per_tick),
-                Ok(None) => break,
-                Err(Error::NotSubmitted) => {}
-                Err(error) => return Err(error),
-            }
-            in_flight.pop_front();
+        let seconds_per_tick = f64::from(self.0.gpu.queue().get_timestamp_period()) * 1e-9;
+        let (mut times, in_flight) = (Vec::new(), &mut lock(&self.0.in_flight));
+        while let Some((labels, ticks)) = in_flight.next()? {
+            add_times(&mut times, &labels, &ticks, seconds_per_tick);
         }
         Ok(times)
     }
+}
 
-    pub(super) fn next(&self, label: &str) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
-        let recording = &mut lock(&self.state).recording;
-        let first = 2 * recording.len() as u32;
+impl Timestamps {
+    /// The timestamps of a recorder's next dispatch, whose label joins its `labels`.
+    pub fn next(
+        &self,
+        labels: &mut Vec<String>,
+        label: &str,
+    ) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
+        let first = 2 * labels.len() as u32;
         (first < wgpu::QUERY_SET_MAX_QUERIES).then(|| {
-            recording.push(label.to_owned());
+            labels.push(label.to_owned());
             wgpu::ComputePassTimestampWrites {
                 query_set: &self.queries,
                 beginning_of_pass_write_index: Some(first),
@@ -86,15 +87,13 @@ impl Profiler {
         })
     }
 
-    pub(super) fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
-        let mut state = lock(&self.state);
-        let labels = std::mem::take(&mut state.recording);
+    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder, labels: Vec<String>) {
         let queries = 2 * labels.len() as u32;
         if queries > 0 {
             encoder.resolve_query_set(&self.queries, 0..queries, &self.resolved, 0);
             let bytes = 0..u64::from(queries * wgpu::QUERY_SIZE);
-            let readback = Readback::record(&self.gpu, encoder, &self.resolved, bytes);
-            state.in_flight.push_back((labels, readback));
+            lock(&self.in_flight)
+                .push(labels, Readback::record(&self.gpu, encoder, &self.resolved, bytes));
         }
     }
 }

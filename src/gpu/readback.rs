@@ -65,8 +65,12 @@ impl<T: GpuType> Readback<T> {
     ///
     /// Fails with [`Error::NotSubmitted`] if the encoder was dropped.
     pub fn try_take(&mut self) -> Result<Option<Vec<T>>> {
+        self.try_take_with(Self::decode)
+    }
+
+    pub(super) fn try_take_with<R>(&mut self, read: impl FnOnce(&[u8]) -> R) -> Result<Option<R>> {
         let mapped = self.mapped.try_recv().map_err(|_| Error::NotSubmitted)?;
-        mapped.map(|mapped| decode(&self.gpu, &self.staging, self.bytes, mapped)).transpose()
+        mapped.map(|mapped| self.open(mapped, read)).transpose()
     }
 
     /// Resolves to the values. Submit the encoder first.
@@ -74,30 +78,29 @@ impl<T: GpuType> Readback<T> {
         if let Some(values) = self.try_take()? {
             return Ok(values);
         }
-        let mapped = self.gpu.until(self.mapped).await?;
-        decode(&self.gpu, &self.staging, self.bytes, mapped)
+        let mapped = self.gpu.until(&mut self.mapped).await?;
+        self.open(mapped, Self::decode)
     }
 
     /// The blocking twin of [`Readback::wait`].
     pub fn wait_blocking(self) -> Result<Vec<T>> {
         pollster::block_on(self.wait())
     }
-}
 
-fn decode<T: GpuType>(
-    gpu: &Gpu,
-    staging: &wgpu::Buffer,
-    bytes: u64,
-    mapped: Mapped,
-) -> Result<Vec<T>> {
-    gpu.check()?;
-    mapped.map_err(device_error)?;
-    let view = staging.get_mapped_range(..).map_err(device_error)?;
-    let values = view[..bytes as usize].chunks_exact(T::LAYOUT.stride()).map(T::read).collect();
-    drop(view);
-    staging.unmap();
-    if staging.size() <= LARGEST_KEPT {
-        lock(&gpu.0.staging.0).push(staging.clone());
+    pub(super) fn decode(bytes: &[u8]) -> Vec<T> {
+        bytes.chunks_exact(T::LAYOUT.stride()).map(T::read).collect()
     }
-    Ok(values)
+
+    fn open<R>(&self, mapped: Mapped, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
+        self.gpu.check()?;
+        mapped.map_err(device_error)?;
+        let view = self.staging.get_mapped_range(..).map_err(device_error)?;
+        let values = read(&view[..self.bytes as usize]);
+        drop(view);
+        self.staging.unmap();
+        if self.staging.size() <= LARGEST_KEPT {
+            lock(&self.gpu.0.staging.0).push(self.staging.clone());
+        }
+        Ok(values)
+    }
 }

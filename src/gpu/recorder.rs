@@ -1,13 +1,15 @@
 //! Recording work into the caller's encoder.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use wgpu::BufferUsages;
 
 use super::buffer::encode;
 use super::layout::GpuType;
+use super::profiler::Timestamps;
 use super::uniforms::{PAGE_BYTES, UniformWriter};
-use super::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Profiler, Readback, lock};
+use super::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Readback, lock};
 use crate::Result;
 use crate::error::ensure;
 
@@ -23,13 +25,21 @@ pub struct Recorder<'a> {
     /// Dispatches share a pass until something else needs the encoder.
     pass: Option<wgpu::ComputePass<'static>>,
     uniforms: UniformWriter,
-    profiler: Option<Profiler>,
+    timestamps: Option<Arc<Timestamps>>,
+    timed: Vec<String>,
 }
 
 impl<'a> Recorder<'a> {
     /// Starts recording into `encoder`.
     pub fn new(gpu: &Gpu, encoder: &'a mut wgpu::CommandEncoder) -> Self {
-        Self { gpu: gpu.clone(), encoder, pass: None, uniforms: Default::default(), profiler: None }
+        Self {
+            gpu: gpu.clone(),
+            encoder,
+            pass: None,
+            uniforms: Default::default(),
+            timestamps: lock(&gpu.0.timestamps).upgrade(),
+            timed: Vec::new(),
+        }
     }
 
     /// The device that the work is for.
@@ -41,11 +51,6 @@ impl<'a> Recorder<'a> {
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
         self.pass = None;
         self.encoder
-    }
-
-    /// Times every dispatch from here on, each in a pass of its own.
-    pub fn profile(&mut self, profiler: &Profiler) {
-        self.profiler = Some(profiler.clone());
     }
 
     /// Runs `kernel` over `count` items. At least one workgroup runs, and the last ones may reach
@@ -60,8 +65,11 @@ impl<'a> Recorder<'a> {
         let (count, pipeline) = (count.into(), &kernel.pipeline);
         lock(&self.gpu.0.usage).dispatches += 1;
 
-        let timestamps = self.profiler.as_ref().and_then(|profiler| profiler.next(&pipeline.label));
-        if self.profiler.is_some() {
+        let timestamps = self
+            .timestamps
+            .as_ref()
+            .and_then(|timestamps| timestamps.next(&mut self.timed, &pipeline.label));
+        if self.timestamps.is_some() {
             self.pass = None;
         }
         let pass = self.pass.get_or_insert_with(|| {
@@ -74,7 +82,7 @@ impl<'a> Recorder<'a> {
         match (&count, count.max().div_ceil(pipeline.items_per_workgroup).max(1)) {
             // wgpu puts a validation dispatch before an indirect one, which costs more than a few
             // idle workgroups do.
-            (Count::Gpu(count), 5..) => {
+            (Count::Gpu(count), 5..) if !count.tight => {
                 let offset = GpuCount::arguments_offset(pipeline.items_per_workgroup);
                 pass.dispatch_workgroups_indirect(count.launch.raw(), offset);
             }
@@ -84,6 +92,11 @@ impl<'a> Recorder<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Calls `callback` once the encoder's work is done, or drops it if the encoder is dropped.
+    pub(crate) fn when_done(&mut self, callback: impl FnOnce() + Send + 'static) {
+        self.encoder().on_submitted_work_done(callback);
     }
 
     /// Sets a range of elements to zero.
@@ -155,8 +168,8 @@ impl<'a> Recorder<'a> {
 impl Drop for Recorder<'_> {
     fn drop(&mut self) {
         self.pass = None;
-        if let Some(profiler) = &self.profiler {
-            profiler.resolve(self.encoder);
+        if let Some(timestamps) = &self.timestamps {
+            timestamps.resolve(self.encoder, std::mem::take(&mut self.timed));
         }
         self.uniforms.finish(&self.gpu, self.encoder);
     }

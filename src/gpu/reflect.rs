@@ -10,6 +10,8 @@ pub(super) struct Slot {
     pub name: String,
     /// `file:line:column` of its declaration.
     pub location: String,
+    /// Whether a user's file declares it.
+    pub is_users: bool,
     pub entry: wgpu::BindGroupLayoutEntry,
     /// The least bytes that a buffer must have.
     pub size: u64,
@@ -22,7 +24,7 @@ impl Slot {
     pub fn new(
         module: &naga::Module,
         variable: &naga::GlobalVariable,
-        location: String,
+        (location, is_users): (String, bool),
     ) -> Result<Self, String> {
         let inner = &module.types[variable.ty].inner;
         let (element, stride) = match *inner {
@@ -34,6 +36,7 @@ impl Slot {
         Ok(Self {
             name: variable.name.clone().unwrap_or_default(),
             location,
+            is_users,
             entry: wgpu::BindGroupLayoutEntry {
                 binding: variable.binding.as_ref().map_or(0, |binding| binding.binding),
                 visibility: wgpu::ShaderStages::COMPUTE,
@@ -51,6 +54,10 @@ impl Slot {
             BindingType::Buffer { ty, .. } => Some(ty),
             _ => None,
         }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.buffer_type() == Some(BufferBindingType::Storage { read_only: false })
     }
 
     /// How the variable's type differs from the Rust type bound to it, if it does.

@@ -1,8 +1,9 @@
 //! Composing a shader from WGSL files, struct declarations and constants.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt::Debug;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Gpu, GpuType, Kernel, Layout};
 use crate::{Error, Result};
@@ -14,12 +15,13 @@ pub struct Source {
     pub(crate) text: Cow<'static, str>,
     /// Whether teem wrote it. Errors blame the user's files first.
     pub(crate) built_in: bool,
+    path: Option<PathBuf>,
 }
 
 impl Source {
     /// WGSL from anywhere. [`wgsl!`](crate::wgsl) embeds a file.
     pub fn new(name: impl Into<Cow<'static, str>>, text: impl Into<Cow<'static, str>>) -> Self {
-        Self { name: name.into(), text: text.into(), built_in: false }
+        Self { name: name.into(), text: text.into(), built_in: false, path: None }
     }
 
     /// Reads a WGSL file now.
@@ -27,7 +29,22 @@ impl Source {
         let path = path.as_ref();
         let text = std::fs::read_to_string(path)
             .map_err(|source| Error::Io { path: path.to_owned(), source })?;
-        Ok(Self::new(path.display().to_string(), text.trim_start_matches('\u{feff}').to_owned()))
+        let text = text.trim_start_matches('\u{feff}').to_owned();
+        Ok(Self { path: Some(path.to_owned()), ..Self::new(path.display().to_string(), text) })
+    }
+
+    /// The file that it was read from.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Its name without folders or extension.
+    pub(crate) fn label(&self) -> String {
+        Path::new(&*self.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub(crate) fn error(&self, message: String) -> Error {
+        Error::Shader { location: self.name.to_string(), message }
     }
 
     pub(crate) fn built_in(name: &'static str, text: impl Into<Cow<'static, str>>) -> Self {
@@ -71,7 +88,8 @@ pub(crate) use library;
 pub struct Shader {
     pub(super) label: Cow<'static, str>,
     pub(super) workgroup_size: u32,
-    pub(super) items_per_invocation: u32,
+    items_per_invocation: u32,
+    one_item_per_workgroup: bool,
     sources: Vec<Source>,
 }
 
@@ -79,7 +97,13 @@ impl Shader {
     /// An empty shader. The label names its kernels in errors and profiles.
     pub fn new(label: impl Into<Cow<'static, str>>) -> Self {
         let sources = vec![library!("gpu/prelude.wgsl")];
-        Self { label: label.into(), workgroup_size: 256, items_per_invocation: 1, sources }
+        Self {
+            label: label.into(),
+            workgroup_size: 256,
+            items_per_invocation: 1,
+            one_item_per_workgroup: false,
+            sources,
+        }
     }
 
     /// Adds WGSL.
@@ -128,6 +152,36 @@ impl Shader {
         Self { items_per_invocation, ..self }
     }
 
+    /// Makes a dispatch launch a whole workgroup for each item.
+    pub fn one_item_per_workgroup(self) -> Self {
+        Self { one_item_per_workgroup: true, ..self }
+    }
+
+    pub(super) fn items_per_workgroup(&self) -> u32 {
+        if self.one_item_per_workgroup {
+            1
+        } else {
+            self.workgroup_size.saturating_mul(self.items_per_invocation)
+        }
+    }
+
+    /// Every name in the users' WGSL, outside line comments.
+    pub(crate) fn user_words(&self) -> HashSet<String> {
+        let lines = self
+            .sources
+            .iter()
+            .filter(|source| !source.built_in)
+            .flat_map(|source| source.text.lines());
+        let code = lines.map(|line| line.split("//").next().unwrap_or_default());
+        code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub(crate) fn label(&self) -> &str {
+        &self.label
+    }
+
     /// Validates the shader and compiles one of its entry points.
     pub fn kernel(&self, gpu: &Gpu, entry_point: &str) -> Result<Kernel> {
         Kernel::new(gpu, self, entry_point)
@@ -161,8 +215,9 @@ pub(super) struct Composed {
 }
 
 impl Composed {
-    /// `file:line:column` of the first span in a user's file, or else of the first span.
-    pub fn locate(&self, spans: impl IntoIterator<Item = naga::Span>) -> String {
+    /// `file:line:column` of the first span in a user's file, or else of the first span, and
+    /// whether it is a user's.
+    pub fn locate(&self, spans: impl IntoIterator<Item = naga::Span>) -> (String, bool) {
         let places = spans.into_iter().filter_map(|span| {
             let byte = span.to_range()?.start;
             let (start, source) = self.files.iter().rfind(|(start, _)| *start <= byte)?;
@@ -172,9 +227,9 @@ impl Composed {
             Some((source, before)) => {
                 let line = before.matches('\n').count() + 1;
                 let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-                format!("{}:{line}:{column}", source.name)
+                (format!("{}:{line}:{column}", source.name), !source.built_in)
             }
-            None => self.label.to_string(),
+            None => (self.label.to_string(), false),
         }
     }
 
@@ -183,7 +238,7 @@ impl Composed {
         spans: impl IntoIterator<Item = naga::Span>,
         message: impl Into<String>,
     ) -> Error {
-        Error::Shader { location: self.locate(spans), message: message.into() }
+        Error::Shader { location: self.locate(spans).0, message: message.into() }
     }
 
     /// Whether any of the WGSL is the user's.

@@ -7,12 +7,14 @@ use crate::gpu::{Bindings, Buffer, Column, Count, Gpu, Kernel, Recorder, Shader,
 use crate::{Result, gpu_struct};
 
 /// Items with one key are ordered by counting in runs of this many.
-const RUN: u32 = 64;
+pub(super) const RUN: u32 = 64;
 /// Runs merged in one pass. Passes cost a dispatch even when there is nothing to merge.
 const FAN_IN: u32 = 64;
 
 gpu_struct! {
     struct Merge { run: u32, from_tickets: u32 }
+
+    pub(super) struct Census { pub most: u32, pub crowded: u32, pub flagged: u32 }
 }
 
 /// Groups items by key, keeping those with equal keys in their order. Time and memory grow with
@@ -70,13 +72,10 @@ pub(crate) struct SortPasses {
     tickets: Buffer<UVec2>,
     arrivals: Buffer<u32>,
     pub starts: Buffer<u32>,
-    /// One word: at least the most items with one key, or 0 if that is `LEAST_CROWDING` or less.
-    pub crowding: Buffer<u32>,
+    pub(super) census: Buffer<Census>,
 }
 
 impl SortPasses {
-    pub const LEAST_CROWDING: u32 = RUN;
-
     pub fn new(gpu: &Gpu, hooks: Shader) -> Result<Self> {
         let shader = hooks
             .source(library!("parallel/counting_sort.wgsl"))
@@ -93,8 +92,15 @@ impl SortPasses {
             tickets: Buffer::new(gpu, "sorted items", 0)?,
             arrivals: Buffer::new(gpu, "sorted items", 0)?,
             starts: Buffer::new(gpu, "keys", 8)?,
-            crowding: Buffer::new(gpu, "counters", 1)?,
+            census: Buffer::new(gpu, "counters", 1)?,
         })
+    }
+
+    pub fn reserve(&mut self, gpu: &Gpu, items: u32, keys: u32) -> Result<()> {
+        self.tickets.reserve(gpu, "sorted items", items)?;
+        self.arrivals.reserve(gpu, "sorted items", items)?;
+        // The vector after the last key's is cleared too, for the items with no key.
+        self.starts.reserve(gpu, "keys", keys.saturating_add(8))
     }
 
     pub fn record(
@@ -104,18 +110,13 @@ impl SortPasses {
         key_count: &Count,
         bindings: Bindings,
     ) -> Result<()> {
-        let gpu = recorder.gpu();
-        self.tickets.reserve(gpu, "sorted items", count.max())?;
-        self.arrivals.reserve(gpu, "sorted items", count.max())?;
-        // The vector after the last key's is cleared too, for the items with no key.
-        self.starts.reserve(gpu, "keys", key_count.max().saturating_add(8))?;
-
+        self.reserve(recorder.gpu(), count.max(), key_count.max())?;
         let bindings = bindings
             .count("count", count)
             .count("key_count", key_count)
             .buffer("tickets", &self.tickets.cast::<u32>())
             .buffer("arrivals", &self.arrivals)
-            .buffer("crowding", &self.crowding)
+            .buffer("census", &self.census)
             .buffer("zeroes", &self.starts)
             .buffer("tallies", &self.starts)
             .buffer("starts", &self.starts);

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::error::ensure;
 use crate::gpu::{Bindings, Buffer, Column, Count, Gpu, Kernel, Recorder, Shader, library};
+use crate::lazy::made;
 
 const WORKGROUP_SIZE: u32 = 256;
 const ITEMS_PER_INVOCATION: u32 = 16;
@@ -11,16 +12,17 @@ const TILE: u32 = WORKGROUP_SIZE * ITEMS_PER_INVOCATION;
 /// Exclusive prefix sums of `u32`, which wrap round at 2³².
 pub struct Scan(ColumnScan);
 
-impl Scan {
-    /// A scan with no scratch memory yet.
-    pub fn new(_: &Gpu) -> Result<Self> {
+impl Default for Scan {
+    fn default() -> Self {
         let load = "fn scan_load(vector: u32) -> vec4u { return source_words(vector); }";
         let hooks = Shader::new("scan").source(library!("parallel/scan_sums.wgsl"));
-        Ok(Self(ColumnScan::new(hooks.generated(load.to_owned()))))
+        Self(ColumnScan::new(hooks.generated(load.to_owned())))
     }
+}
 
-    /// Writes the sum of the values before each, and then the total, to `sums`. The total is
-    /// repeated up to the next multiple of four elements.
+impl Scan {
+    /// Writes the sum of the values before each, and then the total, to `sums`. The total may
+    /// be repeated up to the next multiple of four elements.
     pub fn record(
         &mut self,
         recorder: &mut Recorder,
@@ -56,20 +58,13 @@ impl ColumnScan {
         values: &Column<u32>,
         bindings: Bindings,
     ) -> Result<()> {
-        let passes = match &mut self.strided_and_packed[usize::from(values.is_packed())] {
-            Some(passes) => passes,
-            absent => {
-                let source = match values.is_packed() {
-                    true => library!("parallel/source_packed.wgsl"),
-                    false => library!("parallel/source_strided.wgsl"),
-                };
-                absent.insert(ScanPasses::new(
-                    recorder.gpu(),
-                    self.hooks.clone().source(source),
-                    false,
-                )?)
-            }
-        };
+        let passes = made(&mut self.strided_and_packed[usize::from(values.is_packed())], || {
+            let source = match values.is_packed() {
+                true => library!("parallel/source_packed.wgsl"),
+                false => library!("parallel/source_strided.wgsl"),
+            };
+            ScanPasses::new(recorder.gpu(), self.hooks.clone().source(source), false)
+        })?;
         passes.record(recorder, &values.count, bindings.and(&values.bindings()))
     }
 }
@@ -88,7 +83,7 @@ impl ScanPasses {
         let shader = hooks
             .source(library!("parallel/scan.wgsl"))
             .source(library!("parallel/workgroup_scan.wgsl"))
-            .constant("SATURATE", saturate)
+            .constant("SCAN_SATURATES", saturate)
             .workgroup_size(WORKGROUP_SIZE)
             .items_per_invocation(ITEMS_PER_INVOCATION);
         Ok(Self {

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::Plan;
 use crate::Result;
 use crate::error::ensure;
 
@@ -26,6 +27,13 @@ pub enum Axis {
     },
 }
 
+impl Axis {
+    /// Periodic with this length, or unbounded if it is 0.
+    pub fn repeating(length: f64) -> Self {
+        if length == 0.0 { Self::Unbounded } else { Self::Periodic { length } }
+    }
+}
+
 /// The settings of a grid.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GridDesc {
@@ -36,11 +44,30 @@ pub struct GridDesc {
     /// The width of a cell on each axis, in radii, from 0.25 to 16. Narrow cells along x cost a
     /// search nothing and leave it fewer candidates, because a row of cells is one span.
     pub cell_width: Vec3,
+    /// How neighbours are searched.
+    pub plan: Plan,
+    /// If above zero, the grid keeps its order, and interactions their lists, until a point has
+    /// moved half this far. A [`Grid::carrying`](super::Grid::carrying) does so only if the next
+    /// input is in slot order.
+    pub skin: f32,
+    /// The cells along each side of a block of [`Plan::MergedCellList`], from 1 to 8.
+    pub merge: u32,
+    /// Whether an entity joins its rows of cells into one loop, which costs arithmetic and saves
+    /// waiting for other lanes. By default it does so on software adapters.
+    pub flatten: Option<bool>,
 }
 
 impl Default for GridDesc {
     fn default() -> Self {
-        Self { radius: 1.0, axes: Default::default(), cell_width: Vec3::new(0.5, 1.0, 1.0) }
+        Self {
+            radius: 1.0,
+            axes: Default::default(),
+            cell_width: Vec3::new(0.5, 1.0, 1.0),
+            plan: Plan::Auto,
+            skin: 0.0,
+            merge: 4,
+            flatten: None,
+        }
     }
 }
 
@@ -50,7 +77,7 @@ impl GridDesc {
 
     /// Refuses settings that make no sense.
     pub fn check(&self) -> Result<()> {
-        let Self { radius, axes, cell_width } = *self;
+        let Self { radius, axes, cell_width, skin, merge, .. } = *self;
         ensure!(
             Self::RADII.contains(&radius),
             "the radius must be a number from 1e-15 to 1e15, not {radius}"
@@ -59,6 +86,11 @@ impl GridDesc {
             cell_width.to_array().iter().all(|width| (0.25..=16.0).contains(width)),
             "cell widths must be from 0.25 to 16 radii, not {cell_width}"
         );
+        ensure!(
+            (0.0..=4.0 * radius).contains(&skin),
+            "the skin must be from 0 to 4 radii, not {skin}"
+        );
+        ensure!((1..=8).contains(&merge), "merge must be from 1 to 8 cells, not {merge}");
         for (name, axis) in ["x", "y", "z"].into_iter().zip(axes) {
             match axis {
                 Axis::Unbounded => {}

@@ -20,6 +20,7 @@ gpu_struct! {
         origin: Vec3,
         radius: f32,
         width: Vec3,
+        skin: f32,
         inverse_width: Vec3,
         slack: Vec3,
         first_cell: IVec3,
@@ -30,12 +31,33 @@ gpu_struct! {
         cells_per_period: IVec3,
     }
 
-    pub(crate) struct GridTable { strides: UVec2, mask: u32, buckets: u32, count: u32 }
+    pub(crate) struct GridState {
+        shape: GridShape,
+        strides: UVec2,
+        mask: u32,
+        buckets: u32,
+        count: u32,
+        version: u32,
+        // How many builds have sorted, and whether the last one kept the order before it.
+        sorts: u32,
+        kept: u32,
+    }
 }
 
-impl GridTable {
+impl GridState {
     /// What a search finds before the first build: one bucket, with nothing in it.
-    pub const EMPTY: Self = Self { strides: UVec2::ZERO, mask: 0, buckets: 1, count: 0 };
+    pub fn empty(shape: GridShape) -> Self {
+        Self {
+            shape,
+            strides: UVec2::ZERO,
+            mask: 0,
+            buckets: 1,
+            count: 0,
+            version: 0,
+            sorts: 0,
+            kept: 0,
+        }
+    }
 }
 
 /// The cells along one axis.
@@ -101,25 +123,26 @@ pub(super) struct Geometry {
     pub shape: GridShape,
     /// The y and z strides, the mask and the number of buckets, for up to 2ⁱ points.
     pub tables: [UVec4; TABLE_SIZES],
-    /// The most cells that one search visits.
-    pub window: u64,
+    /// The radius and the skin.
+    reach: f64,
 }
 
 impl Geometry {
     pub fn new(desc: &GridDesc, dimensions: usize, precise: bool) -> Result<Self> {
         desc.check()?;
-        let radius = f64::from(desc.radius);
+        let reach = f64::from(desc.radius + desc.skin);
         let most = if precise { PRECISE_CELLS } else { FLOAT_CELLS };
         let axes: [Cells; 3] = std::array::from_fn(|k| {
             let axis =
                 if k < dimensions { desc.axes[k] } else { Axis::Bounded { min: 0.0, max: 0.0 } };
-            Cells::new(axis, radius * f64::from(desc.cell_width[k]) * SPARE_WIDTH, most)
+            Cells::new(axis, reach * f64::from(desc.cell_width[k]) * SPARE_WIDTH, most)
         });
         let floats = |of: &dyn Fn(&Cells) -> f64| DVec3::from(axes.each_ref().map(of)).as_vec3();
         let seam = |cells: &Cells| cells.period.map_or(0.0, |_| cells.count() as f64);
         let shape = GridShape {
             origin: floats(&|cells| cells.origin),
             radius: desc.radius,
+            skin: desc.skin,
             width: floats(&|cells| cells.width),
             inverse_width: floats(&|cells| cells.width.recip()),
             // A point across a seam was rounded at the far end of the axis.
@@ -132,14 +155,28 @@ impl Geometry {
             inverse_period: floats(&|cells| cells.period.map_or(0.0, f64::recip)),
             cells_per_period: axes.each_ref().map(|cells| seam(cells) as i32).into(),
         };
-        let window = axes.iter().map(|cells| cells.window(radius) as u64).product();
-        let differences = axes.each_ref().map(|cells| cells.differences(radius));
+        let differences = axes.each_ref().map(|cells| cells.differences(reach));
         let tables = std::array::from_fn(|size| table(&axes, &differences, 1 << size));
-        Ok(Self { axes, shape, tables, window })
+        Ok(Self { axes, shape, tables, reach })
     }
 
-    pub fn buckets_for(&self, points: u32) -> u32 {
-        self.tables[points.next_power_of_two().ilog2() as usize].w
+    /// The most cells that one search visits.
+    pub fn window(&self) -> u64 {
+        self.cells_around_block(1).into()
+    }
+
+    /// The most cells that the searches from a block of `side`³ cells visit between them.
+    pub fn cells_around_block(&self, side: u32) -> u32 {
+        let along = |cells: &Cells| cells.count().min(side.into()) + cells.window(self.reach) - 1;
+        self.axes.iter().map(along).product::<i64>() as u32
+    }
+
+    /// The spans of a search, but for the odd one that rounding or the end of a table adds.
+    pub fn most_spans(&self) -> u32 {
+        let [x, y, z] = &self.axes;
+        let rows =
+            |cells: &Cells| (2 * (self.reach / cells.width).ceil() as i64 + 1).min(cells.count());
+        (rows(y) * rows(z)) as u32 * if x.period.is_some() { 2 } else { 1 }
     }
 
     /// The most buckets that any count up to `points` has.

@@ -4,15 +4,12 @@ use std::marker::PhantomData;
 
 use glam::DVec3;
 
-use super::geometry::{Geometry, GridTable, TABLE_SIZES};
+use super::raw_grid::RawGrid;
 use super::records::{RecordFormat, RecordKind};
-use super::{GridDesc, Position, PrecisePoint};
+use super::{GridDesc, Plan, Position, PrecisePoint};
 use crate::Result;
 use crate::error::ensure;
-use crate::gpu::{
-    Bindings, Buffer, Column, Count, Gpu, GpuCount, GpuType, Kernel, Recorder, Shader, library,
-};
-use crate::parallel::SortPasses;
+use crate::gpu::{Bindings, Column, Count, Gpu, GpuType, Recorder, Shader};
 
 /// Points sorted into cells, for exact searches within a radius. `T` is what it is built from.
 ///
@@ -20,16 +17,7 @@ use crate::parallel::SortPasses;
 /// a cell, records keep the order of the input, so the same input always gives the same slots.
 /// Memory follows the number of points, however far apart they are.
 pub struct Grid<T> {
-    pub(super) format: RecordFormat,
-    desc: GridDesc,
-    pub(super) geometry: Geometry,
-    choose_table: Kernel,
-    pub(super) sort: SortPasses,
-    table: Buffer<GridTable>,
-    bucket_count: GpuCount,
-    built_count: GpuCount,
-    count: Count,
-    pub(crate) records: Buffer<u32>,
+    pub(super) raw: RawGrid,
     input: PhantomData<T>,
 }
 
@@ -49,7 +37,7 @@ impl Grid<PrecisePoint> {
 
     /// Splits a position into a cell of this grid and a fraction. In 2D, z must be 0.
     pub fn split(&self, position: DVec3, index: u32) -> Result<PrecisePoint> {
-        self.geometry.split(position, index)
+        self.raw.geometry.split(position, index)
     }
 }
 
@@ -60,103 +48,54 @@ impl<T: GpuType> Grid<T> {
         Self::with_format(gpu, desc, RecordFormat::carried(T::LAYOUT, position_field)?)
     }
 
-    pub(crate) fn with_format(gpu: &Gpu, desc: &GridDesc, format: RecordFormat) -> Result<Self> {
-        let geometry = Geometry::new(desc, format.dimensions, format.kind == RecordKind::Precise)?;
-        let hooks = (format.wgsl("grid", desc.is_periodic()))
-            .source(format.source_wgsl())
-            .source(library!("spatial/build.wgsl"));
-        let choose_table = Shader::new("grid")
-            .import(GpuCount::wgsl())
-            .declare::<GridTable>()
-            .constant("TABLE_SIZES", TABLE_SIZES as u32)
-            .source(library!("spatial/choose_table.wgsl"))
-            .workgroup_size(1);
-        Ok(Self {
-            desc: *desc,
-            geometry,
-            choose_table: choose_table.kernel(gpu, "choose_table")?,
-            sort: SortPasses::new(gpu, hooks)?,
-            table: Buffer::from_slice(gpu, "tables", &[GridTable::EMPTY])?,
-            bucket_count: GpuCount::new(gpu, 0)?,
-            built_count: GpuCount::new(gpu, 0)?,
-            count: Count::Known(0),
-            records: Buffer::new(gpu, "points", format.bytes / 4)?,
-            format,
-            input: PhantomData,
-        })
+    fn with_format(gpu: &Gpu, desc: &GridDesc, format: RecordFormat) -> Result<Self> {
+        Ok(Self { raw: RawGrid::new(gpu, desc, format)?, input: PhantomData })
     }
 
     /// The settings.
     pub fn desc(&self) -> &GridDesc {
-        &self.desc
+        &self.raw.desc
     }
 
     /// Changes the settings. Build again before the next search.
     pub fn set_desc(&mut self, desc: &GridDesc) -> Result<()> {
-        if *desc != self.desc {
-            ensure!(
-                desc.is_periodic() == self.desc.is_periodic(),
-                "a grid cannot start or stop being periodic, because kernels are compiled for it"
-            );
-            let precise = self.format.kind == RecordKind::Precise;
-            self.geometry = Geometry::new(desc, self.format.dimensions, precise)?;
-            self.desc = *desc;
-        }
-        Ok(())
+        self.raw.set_desc(desc)
+    }
+
+    /// The plan that runs: that of the settings, or what [`Plan::Auto`] stands for.
+    pub fn plan(&self) -> Plan {
+        self.raw.plan()
     }
 
     /// Sorts `points` into cells. Those that are NaN or infinite go last and have no neighbours.
     pub fn build(&mut self, recorder: &mut Recorder, points: impl Into<Column<T>>) -> Result<()> {
-        let points = points.into();
-        let (most, words) = (points.count.max(), self.format.bytes / 4);
+        let (points, format) = (points.into(), &self.raw.format);
         ensure!(
-            self.format.kind == RecordKind::Point || (points.stride, points.offset) == (words, 0),
+            format.kind == RecordKind::Point
+                || (points.stride, points.offset) == (format.bytes / 4, 0),
             "a grid of `{}` is built from whole, consecutive records",
-            self.format.name
+            format.name
         );
-        recorder.gpu().check_fits("points", most.into(), self.format.bytes.into())?;
-        self.records.reserve(recorder.gpu(), "points", most * words)?;
+        self.raw.build(recorder, &points.count, points.bindings())
+    }
 
-        let bindings = (points.bindings())
-            .value("tables", &self.geometry.tables)
-            .buffer("table", &self.table)
-            .buffer("bucket_count", &self.bucket_count.launch)
-            .buffer("built_count", &self.built_count.launch);
-        recorder.dispatch(&self.choose_table, 1, &bindings)?;
-
-        let buckets = match points.count {
-            Count::Known(count) => {
-                self.count = Count::Known(count);
-                Count::Known(self.geometry.buckets_for(count))
-            }
-            Count::Gpu(_) => {
-                (self.built_count.max, self.bucket_count.max) =
-                    (most, self.geometry.most_buckets(most));
-                self.count = (&self.built_count).into();
-                (&self.bucket_count).into()
-            }
-        };
-        let bindings = bindings.and(&self.bindings("grid")).buffer("sorted", &self.records);
-        self.sort.record(recorder, &points.count, &buckets, bindings)
+    /// Fails if a build that has finished since the last call met NaN or infinity. Never waits.
+    pub fn check(&mut self) -> Result<()> {
+        self.raw.check()
     }
 
     /// How many points the last build had.
     pub fn count(&self) -> &Count {
-        &self.count
+        &self.raw.count
     }
 
     /// The WGSL that searches this grid, with every name starting `{name}_`. Import it into a shader.
     pub fn wgsl(&self, name: &str) -> Shader {
-        let types = self.format.wgsl(name, self.desc.is_periodic());
-        types.source(library!("spatial/grid.wgsl").instance(name))
+        self.raw.wgsl(name)
     }
 
     /// The bindings for [`Grid::wgsl`] of the same name. Get them after each build.
     pub fn bindings(&self, name: &str) -> Bindings {
-        Bindings::new()
-            .value(format!("{name}_shape"), &self.geometry.shape)
-            .buffer(format!("{name}_table"), &self.table)
-            .buffer(format!("{name}_starts"), &self.sort.starts)
-            .buffer(format!("{name}_records"), &self.records)
+        self.raw.bindings(name)
     }
 }

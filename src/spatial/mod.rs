@@ -1,8 +1,57 @@
-//! x
+//! Exact neighbour searches, in 2D and 3D.
+//!
+//! Build a [`Grid`], and then meet neighbours in any of three ways: a loop in a kernel of your own
+//! ([`Grid::wgsl`]), an [`Interaction`] that any [`Plan`] can run, or stored [`NeighborLists`].
+//! [`PairSearch`] does it all in one call, for points on the host.
+//!
+//! ```
+//! use teem::glam::Vec2;
+//! use teem::gpu::{Buffer, Gpu};
+//! use teem::spatial::{Grid, GridDesc, ListDesc, NeighborLists};
+//!
+//! let gpu = Gpu::new_blocking()?;
+//! let points = [Vec2::new(0.0, 0.0), Vec2::new(9.0, 0.0), Vec2::new(0.5, 0.5)];
+//! let points = Buffer::from_slice(&gpu, "points", &points)?;
+//! let mut grid = Grid::<Vec2>::new(&gpu, &GridDesc { radius: 1.0, ..Default::default() })?;
+//! let mut lists = NeighborLists::new(&gpu, &grid, &ListDesc::default())?;
+//!
+//! gpu.run_blocking(|recorder| grid.build(recorder, &points))?;
+//! lists.complete_blocking(&gpu, |lists, recorder| lists.record(recorder, &grid))?;
+//! assert_eq!(lists.starts().read_blocking(&gpu)?[..4], [0, 1, 1, 2]);
+//! assert_eq!(lists.neighbors().read_blocking(&gpu)?[..2], [2, 0]);
+//! # Ok::<(), teem::Error>(())
+//! ```
+
+mod collision;
 mod desc;
+mod fitting;
 mod geometry;
 mod grid;
+mod interaction;
+mod list_passes;
+mod lists;
+mod pair_search;
+mod pairs;
+mod plan;
+mod raw_grid;
 mod records;
+pub mod reference;
+mod rounds;
+mod traversal;
+mod units;
+
+pub use collision::{Collider, ColliderDesc, Colliders, Contact, Contacts, OverlapSearch, Sphere};
 pub use desc::{Axis, GridDesc};
 pub use grid::Grid;
+pub use interaction::Interaction;
+pub use lists::{ListDesc, NeighborLists};
+pub use pair_search::PairSearch;
+pub use pairs::Pairs;
+pub use plan::Plan;
 pub use records::{Position, PrecisePoint};
+
+pub(crate) use interaction::Planned;
+pub(crate) use raw_grid::RawGrid;
+pub(crate) use records::{RecordFormat, dimensions_of};
+pub(crate) use rounds::{Job, Rounds};
+pub(crate) use traversal::{Cast, Scene};

@@ -31,10 +31,13 @@ pub(crate) struct RecordFormat {
     /// Declares the type `name`.
     pub declaration: Shader,
     pub name: String,
+    /// What errors call it.
+    pub label: String,
     pub bytes: u32,
     /// WGSL expressions of `record` and its `slot`.
     pub position: String,
     pub index: &'static str,
+    pub enabled: String,
     pub dimensions: usize,
     pub kind: RecordKind,
 }
@@ -79,25 +82,62 @@ impl RecordFormat {
     ) -> Self {
         let declaration = Shader::new("record").declare_layout(layout);
         let (name, bytes) = (layout.name(), layout.stride() as u32);
-        Self { declaration, name, bytes, position, index, dimensions, kind }
+        Self {
+            declaration,
+            label: name.clone(),
+            name,
+            bytes,
+            position,
+            index,
+            enabled: "true".into(),
+            dimensions,
+            kind,
+        }
     }
 
-    /// The types of the grid `name`, and how its positions map to buckets.
-    pub fn wgsl(&self, name: &str, periodic: bool) -> Shader {
-        let Self { position, index, dimensions, .. } = self;
+    /// The word of a `Point` or a `PrecisePoint` that holds its index.
+    pub fn index_word(&self) -> usize {
+        if self.kind == RecordKind::Precise { 3 } else { self.dimensions }
+    }
+
+    pub fn position_type(&self) -> String {
+        let precision = if self.kind == RecordKind::Precise { "precise" } else { "f32" };
+        format!("{}D {precision}", self.dimensions)
+    }
+
+    /// What a build needs: the grid `grid`, and `source_record(item)`.
+    pub fn builder_wgsl(&self, periodic: bool) -> Shader {
+        let source = match self.kind {
+            RecordKind::Point => self.in_dimensions(library!("spatial/source_points.wgsl")),
+            _ => library!("spatial/source_records.wgsl"),
+        };
+        self.wgsl("grid", periodic, "uniform").source(source)
+    }
+
+    /// What a search of the grid `name` needs.
+    pub fn searcher_wgsl(&self, name: &str, periodic: bool) -> Shader {
+        self.wgsl(name, periodic, "uniform").source(library!("spatial/grid.wgsl").instance(name))
+    }
+
+    /// The types of the grid `name`, its state in an address `space`, and how its positions map
+    /// to buckets.
+    pub fn wgsl(&self, name: &str, periodic: bool, space: &str) -> Shader {
+        let Self { position, index, enabled, dimensions, .. } = self;
         let positions = match self.kind {
             RecordKind::Precise => library!("spatial/position_precise.wgsl"),
             _ => library!("spatial/position_float.wgsl"),
         };
         Shader::new("grid")
             .import(self.declaration.clone())
-            .declare::<super::geometry::GridShape>()
-            .declare::<super::geometry::GridTable>()
+            .declare::<super::geometry::GridState>()
+            .constant(&format!("{name}_DIMENSIONS"), *dimensions as u32)
             .constant(&format!("{name}_PERIODIC"), periodic)
             .alias(&format!("{name}_Record"), &self.name)
             .alias(&format!("{name}_Vector"), &format!("vec{dimensions}f"))
             .generated(format!(
-                "fn {name}_position_of(record: {name}_Record) -> {name}_Position {{ return {position}; }}\n\
+                "var<{space}> {name}_grid: GridState;\n\
+                 fn {name}_is_enabled(record: {name}_Record) -> bool {{ return {enabled}; }}\n\
+                 fn {name}_position_of(record: {name}_Record) -> {name}_Position {{ return {position}; }}\n\
                  fn {name}_index_of(record: {name}_Record, slot: u32) -> u32 {{ return {index}; }}"
             ))
             .source(library!("spatial/cells.wgsl"))
@@ -105,20 +145,11 @@ impl RecordFormat {
             .source(self.in_dimensions(positions).instance(name))
     }
 
-    /// `source_record(item)`, for the grid named `grid`.
-    pub fn source_wgsl(&self) -> Source {
-        match self.kind {
-            RecordKind::Point => self.in_dimensions(library!("spatial/source_points.wgsl")),
-            _ => library!("spatial/source_records.wgsl"),
-        }
-    }
-
-    fn in_dimensions(&self, source: Source) -> Source {
+    pub fn in_dimensions(&self, source: Source) -> Source {
         let dimensions = self.dimensions;
         source
             .replacing("WIDEN", &format!("widen{dimensions}"))
             .replacing("NARROW", &format!("narrow{dimensions}"))
-            .replacing("DIMENSIONS", &format!("{dimensions}u"))
     }
 }
 

@@ -1,1 +1,94 @@
-fn main() {}
+//! The `teem` command. It reads arguments and files, calls the library, and prints.
+
+mod backend;
+mod bench;
+mod info;
+mod pairs;
+mod report;
+mod run;
+mod setup;
+mod verify;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use teem::Error;
+
+use backend::Backend;
+
+/// GPU-compute simulation: exact neighbours, collisions and ready-made models.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "wgpu's WGPU_BACKEND, WGPU_ADAPTER_NAME and WGPU_POWER_PREF choose among adapters."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Where to compute
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        ignore_case = true,
+        display_order = 100
+    )]
+    backend: Backend,
+    /// Print the result as one JSON object
+    #[arg(long, global = true, display_order = 101)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the adapters, their limits, and the largest runs that fit
+    Info,
+    /// Find all pairs of points that are closer than a radius
+    Neighbors(pairs::Neighbors),
+    /// Find all pairs of spheres that overlap
+    Collide(pairs::Collide),
+    /// Run a model
+    Run(run::Run),
+    /// Compare the GPU with the CPU reference
+    Verify(verify::Verify),
+    /// Run benchmarks
+    Bench(bench::Bench),
+}
+
+fn main() -> ExitCode {
+    backend::quieten_mesa();
+    let Arguments { command, backend, json } = Arguments::parse();
+    let report = match command {
+        Command::Info => info::info(backend),
+        Command::Neighbors(neighbors) => neighbors.run(backend),
+        Command::Collide(collide) => collide.run(backend),
+        Command::Run(run) => run.run(backend),
+        Command::Verify(verify) => verify.run(backend),
+        Command::Bench(bench) => bench.run(backend),
+    };
+    report.and_then(|report| report.print(json)).unwrap_or_else(|error| {
+        report::notice(format_args!("error: {error}"));
+        ExitCode::from(if is_callers_fault(&error) { 2 } else { 1 })
+    })
+}
+
+fn is_callers_fault(error: &Error) -> bool {
+    use ErrorKind::{
+        InvalidFilename, InvalidInput, IsADirectory, NotADirectory, NotFound, PermissionDenied,
+    };
+    match error {
+        Error::Input(_) | Error::TooLarge { .. } => true,
+        Error::Io { source, .. } => matches!(
+            source.kind(),
+            NotFound
+                | PermissionDenied
+                | IsADirectory
+                | NotADirectory
+                | InvalidInput
+                | InvalidFilename
+        ),
+        _ => false,
+    }
+}

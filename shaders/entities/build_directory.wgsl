@@ -1,0 +1,31 @@
+// Builds the table of `directory.wgsl`. One invocation is one record.
+
+var<uniform> count: u32;
+var<uniform> start: u32;
+
+// There are up to four entries a record, and never fewer than four.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn clear(@builtin(global_invocation_id) id: vec3u) {
+    let index = invocation_index(id);
+    if 4u * index <= listed_directory_mask(count) {
+        outbox_write(start + 1u + 4u * index, vec4(0u));
+    }
+    if index == 0u {
+        atomicStore(&scratch[start], count);
+    }
+}
+
+// A record that finds its place taken swaps itself in and moves the other on, which leaves every
+// record reachable whatever the order of threads.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn insert(@builtin(global_invocation_id) id: vec3u) {
+    let index = invocation_index(id);
+    if index >= count {
+        return;
+    }
+    let mask = listed_directory_mask(count);
+    var entry = index + 1u;
+    for (var probe = listed_tag(listed_records[index]).y; entry != 0u; probe++) {
+        entry = atomicExchange(&scratch[start + 1u + (probe & mask)], entry);
+    }
+}

@@ -1,0 +1,91 @@
+// What the host does to a pool: append to it, patch or cull entities, and fetch one.
+
+var<uniform> count: u32;
+
+var<uniform> batch: HostBatch;
+var<storage, read> uploaded: array<shelf_Packed>;
+
+fn host_handle(serial: u32) -> vec2u {
+    var key = serial + batch.salt;
+    key = (key ^ (key >> 16u)) * 0x21f0aaadu;
+    key = (key ^ (key >> 15u)) * 0x735a2d97u;
+    return vec2(serial % FIRST_BORN_ID, max(key ^ (key >> 15u), 1u));
+}
+
+// One invocation is one new entity. With a stride of 0, all are copies of one prefab.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn append(@builtin(global_invocation_id) id: vec3u) {
+    let item = invocation_index(id);
+    let index = shelf_state.count + shelf_state.added + item;
+    if item < batch.len && index < batch.limit {
+        shelf_records[index] = shelf_tagged(uploaded[item * batch.stride], host_handle(batch.first + item));
+    }
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn admit(@builtin(local_invocation_index) lane: u32) {
+    if lane == 0u {
+        shelf_admit(batch.len, batch.len, batch.limit);
+    }
+}
+
+struct Patch {
+    key_and_id: vec4u,
+    mask: shelf_Packed,
+    value: shelf_Packed,
+}
+
+// Sorted by key, and then by id.
+var<storage, read> patches: array<Patch>;
+var<uniform> patch_count: u32;
+
+// One invocation is one entity, which looks for its own patch. That needs no index of the pool.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn apply_patches(@builtin(global_invocation_id) id: vec3u) {
+    let index = invocation_index(id);
+    if index >= count {
+        return;
+    }
+    let handle = shelf_handle_of(shelf_records[index]);
+    var range = vec2(0u, patch_count);
+    while range.y - range.x > 1u {
+        let middle = (range.x + range.y) / 2u;
+        let name = patches[middle].key_and_id;
+        let is_after = name.x > handle.key || (name.x == handle.key && name.y > handle.id);
+        range = select(vec2(middle, range.y), vec2(range.x, middle), is_after);
+    }
+    if all(patches[range.x].key_and_id.xy == vec2(handle.key, handle.id)) {
+        var record = shelf_records[index];
+        for (var vector = 0u; vector < RECORD_VECTORS; vector++) {
+            record[vector] = (record[vector] & ~patches[range.x].mask[vector]) | patches[range.x].value[vector];
+        }
+        shelf_store(index, shelf_records[index], record);
+    }
+}
+
+var<uniform> culled_ids: vec2u;
+
+// One invocation is one entity.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn cull(@builtin(global_invocation_id) id: vec3u) {
+    let index = invocation_index(id);
+    if index >= count {
+        return;
+    }
+    let record = shelf_records[index];
+    if shelf_handle_of(record).id >= culled_ids.x && shelf_handle_of(record).id < culled_ids.y {
+        shelf_store(index, record, shelf_tagged(record, shelf_tag(record) | vec2(ENTITY_DYING, 0u)));
+    }
+}
+
+var<uniform> wanted: Handle;
+var<storage, read_write> fetched: shelf_Packed;
+
+// One invocation is one entity.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn fetch(@builtin(global_invocation_id) id: vec3u) {
+    let index = invocation_index(id);
+    if index < count && same_handle(shelf_handle_of(shelf_records[index]), wanted) {
+        fetched = shelf_records[index];
+    }
+}

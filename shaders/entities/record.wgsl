@@ -1,0 +1,34 @@
+// Between the struct of the pool `THIS` and its packed record. Reads and writes nothing.
+// The host fills in the words in capitals, from the struct's layout.
+
+// The id with its flags, and the key.
+fn THIS_tag(record: THIS_Packed) -> vec2u {
+    return vec2(ID_WORD, KEY_WORD);
+}
+
+fn THIS_tagged(untagged: THIS_Packed, tag: vec2u) -> THIS_Packed {
+    var record = untagged;
+    ID_WORD = tag.x;
+    KEY_WORD = tag.y;
+    return record;
+}
+
+fn THIS_handle_of(record: THIS_Packed) -> Handle {
+    return Handle(ID_WORD & ENTITY_ID_BITS, KEY_WORD);
+}
+
+fn THIS_has_flag(record: THIS_Packed, flag: u32) -> bool {
+    return (ID_WORD & flag) != 0u;
+}
+
+fn THIS_pack(entity: THIS_Entity, tag: vec2u) -> THIS_Packed {
+    var record: THIS_Packed;
+    PACK_NUMBERS
+    return THIS_tagged(record, tag);
+}
+
+fn THIS_unpack(record: THIS_Packed) -> THIS_Entity {
+    var entity: THIS_Entity;
+    UNPACK_NUMBERS
+    return entity;
+}

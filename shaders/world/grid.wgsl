@@ -1,0 +1,4 @@
+// The entities in the grid `THIS`, which is over `POOL`.
+
+fn THIS_entity(slot: u32) -> POOL_Entity { return POOL_unpack(THIS_record(slot)); }
+fn THIS_handle(slot: u32) -> Handle { return POOL_handle_of(THIS_record(slot)); }

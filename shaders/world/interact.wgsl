@@ -1,0 +1,34 @@
+// Traversal hooks that call a user's `begin`, `pair` and `finish` with neighbours from `POOL`.
+
+struct RoundState {
+    sum: Sum,
+}
+
+fn interaction_enter(slot: u32) {
+    my_index = slot;
+    my_record = take_me_up(slot);
+}
+
+fn interaction_begin(slot: u32, placed: Subject) -> RoundState {
+    open_outboxes();
+    if !i_am_enabled() {
+        return RoundState();
+    }
+    return RoundState(begin(shelf_unpack(my_record)));
+}
+
+fn interaction_pair(state: RoundState, placed: Subject, other: POOL_Packed, link: Link) -> RoundState {
+    var sum = state.sum;
+    if i_am_enabled() {
+        pair(&sum, shelf_unpack(my_record), POOL_unpack(other), link);
+    }
+    return RoundState(sum);
+}
+
+fn interaction_finish(slot: u32, placed: Subject, state: RoundState) {
+    var me = shelf_unpack(my_record);
+    if i_am_enabled() {
+        finish(&me, state.sum);
+    }
+    put_me_back(me);
+}

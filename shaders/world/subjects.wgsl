@@ -1,0 +1,14 @@
+// A kernel's own pool as the subjects of a traversal of another pool's grid, `GRID`.
+
+alias Subject = shelf_Packed;
+
+var<uniform> kernel_count: u32;
+
+fn subject_count() -> u32 { return kernel_count; }
+fn subject_at(slot: u32) -> Subject { return shelf_records[slot]; }
+fn subject_index(me: Subject, slot: u32) -> u32 { return slot; }
+fn subject_position(me: Subject) -> GRID_Position { return shelf_unpack(me).FIELD; }
+
+fn subject_has_place(me: Subject) -> bool {
+    return !shelf_has_flag(me, ENTITY_DISABLED) && GRID_is_finite(subject_position(me));
+}

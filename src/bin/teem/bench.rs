@@ -1,0 +1,105 @@
+//! `teem bench`.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use teem::Result;
+use teem::formats::{check_output, write_bar_chart};
+use teem::sims::Model;
+use teem::workloads::{Figure, WORKLOADS, Workload, capacities};
+
+use crate::backend::{Backend, describe};
+use crate::report::{Report, progress};
+use crate::setup::SetupArguments;
+
+#[derive(clap::Args)]
+#[command(after_help = workloads_help())]
+pub struct Bench {
+    /// Some of the benchmarks below [default: all]
+    #[arg(value_name = "NAME", conflicts_with = "capacity")]
+    names: Vec<String>,
+    /// Also give the time of each kernel
+    #[arg(long, conflicts_with = "capacity")]
+    profile: bool,
+    /// Find, for each plan, the largest population of this model that holds the rate
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["count", "load"])]
+    capacity: Option<String>,
+    /// The steps a second that --capacity must hold
+    #[arg(long, default_value_t = 60.0, requires = "capacity", allow_hyphen_values = true)]
+    fps: f64,
+    /// Where --capacity writes its chart
+    #[arg(long, value_name = "FILE", default_value = "capacity.svg", requires = "capacity")]
+    svg: PathBuf,
+    #[command(flatten)]
+    setup: SetupArguments,
+}
+
+fn workloads_help() -> String {
+    let line = |workload: &Workload| {
+        format!("\n  {:<9} {} ({})", workload.name, workload.about, workload.count)
+    };
+    format!(
+        "Benchmarks, with their usual --count:{}",
+        WORKLOADS.iter().map(line).collect::<String>()
+    )
+}
+
+impl Bench {
+    pub fn run(self, backend: Backend) -> Result<Report> {
+        if let Some(model) = &self.capacity {
+            return self.find_capacity(Model::named(model)?, backend);
+        }
+        let mut workloads =
+            self.names.iter().map(|name| Workload::named(name)).collect::<Result<Vec<_>>>()?;
+        let gpu = backend.open()?;
+        if workloads.is_empty() {
+            workloads
+                .extend(WORKLOADS.iter().filter(|workload| gpu.is_some() || workload.runs_on_cpu));
+        }
+
+        let (mut report, mut results) = (Report::new(gpu.as_ref()), Vec::new());
+        report.line(Figure::HEADING);
+        let progress = progress(Some(workloads.len() as u64));
+        for workload in progress.wrap_iter(workloads.into_iter()) {
+            progress.set_message(workload.name);
+            let schema =
+                Model::named(workload.name).map_or(teem::sims::Table::POINTS, |model| model.schema);
+            for figure in
+                workload.run(gpu.as_ref(), self.setup.read(workload.name, schema)?, self.profile)?
+            {
+                report.line(figure.to_string());
+                results.push(to_json(&figure));
+            }
+        }
+        report.set("results", results);
+        Ok(report)
+    }
+
+    fn find_capacity(&self, model: &Model, backend: Backend) -> Result<Report> {
+        check_output(&self.svg, &["svg"])?;
+        let (setup, gpu, progress) =
+            (self.setup.read(model.name, model.schema)?, backend.open()?, progress(None));
+        let noun = model.population.noun;
+        let found = capacities(model, gpu.as_ref(), &setup, self.fps, |plan, count| {
+            progress.set_message(format!("{plan}: {count} {noun}"))
+        })?;
+        let bars: Vec<_> = found.iter().map(|(plan, count)| (plan.to_string(), *count)).collect();
+        let title = format!("The most {noun} at {} steps a second", self.fps);
+        write_bar_chart(&self.svg, &title, &format!("on {}", describe(gpu.as_ref())), &bars)?;
+
+        let mut report = Report::new(gpu.as_ref());
+        report.line(title);
+        bars.iter().for_each(|(plan, count)| report.line(format!("  {plan:<20}{count:>12}")));
+        report.line(format!("wrote {}", self.svg.display()));
+        report.set("fps", self.fps);
+        report.set("count", found.iter().map(|(_, count)| *count).max());
+        report.set("capacity", bars.into_iter().collect::<Value>());
+        Ok(report)
+    }
+}
+
+fn to_json(Figure { name, count, milliseconds, bytes_each, dispatches, passes }: &Figure) -> Value {
+    let passes: Value =
+        passes.iter().map(|pass| (pass.label.as_str(), pass.seconds * 1e3)).collect();
+    json!({ "name": name, "count": count, "ms": milliseconds, "bytes_each": bytes_each, "dispatches": dispatches, "pass_ms": passes })
+}

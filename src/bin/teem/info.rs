@@ -1,0 +1,51 @@
+//! `teem info`.
+
+use serde_json::json;
+use teem::Result;
+use teem::gpu::adapters;
+use teem::sims::{MODELS, Model};
+
+use crate::backend::Backend;
+use crate::report::Report;
+
+pub fn info(backend: Backend) -> Result<Report> {
+    let gpu = backend.open()?;
+    let mut report = Report::new(gpu.as_ref());
+
+    report.line("\nadapters, the preferred first:");
+    let mut listed = Vec::new();
+    for info in pollster::block_on(adapters()).iter().map(teem::wgpu::Adapter::get_info) {
+        let (kind, driver) =
+            (format!("{:?}", info.device_type), format!("{} {}", info.driver, info.driver_info));
+        report.line(format!("  {} ({kind}, {}, {})", info.name, info.backend, driver.trim()));
+        listed.push(json!({ "name": info.name, "type": kind, "api": info.backend.to_str(), "driver": driver.trim() }));
+    }
+    if listed.is_empty() {
+        report.line("  none");
+    }
+    report.set("adapters", listed);
+
+    let mut limits = vec![("host_memory_bytes", teem::memory::host_memory())];
+    if let Some(gpu) = &gpu {
+        limits.push(("storage_binding_bytes", gpu.max_buffer_bytes()));
+        limits.push(("storage_bindings", gpu.limits().max_storage_buffers_per_shader_stage.into()));
+        limits.push((
+            "workgroup_memory_bytes",
+            gpu.limits().max_compute_workgroup_storage_size.into(),
+        ));
+        limits.extend(gpu.limits_loops().then_some(("loop_turns_per_invocation", 65_535)));
+    }
+    section(&mut report, "limits", &limits);
+
+    let largest = |model: &Model| (model.name, model.population.most(gpu.as_ref()));
+    section(&mut report, "largest", &MODELS.iter().map(largest).collect::<Vec<_>>());
+    Ok(report)
+}
+
+fn section(report: &mut Report, key: &str, entries: &[(&str, u64)]) {
+    report.line(format!("\n{key}:"));
+    entries
+        .iter()
+        .for_each(|(name, value)| report.line(format!("  {:<28}{value}", name.replace('_', " "))));
+    report.set(key, entries.iter().copied().collect::<serde_json::Value>());
+}

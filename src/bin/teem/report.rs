@@ -1,0 +1,65 @@
+//! Results to standard output, and progress and notices to standard error.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::{Map, Value};
+use teem::gpu::Gpu;
+use teem::{Error, Result};
+
+/// One result, for people and as JSON.
+pub struct Report {
+    lines: Vec<String>,
+    object: Map<String, Value>,
+    pub has_failed: bool,
+}
+
+impl Report {
+    pub fn new(gpu: Option<&Gpu>) -> Self {
+        let mut report = Self { lines: Vec::new(), object: Map::new(), has_failed: false };
+        report.set("backend", if gpu.is_some() { "gpu" } else { "cpu" });
+        report.set("adapter", gpu.map_or("CPU", |gpu| &gpu.info().name));
+        report.line(format!("on {}", crate::backend::describe(gpu)));
+        report
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.object.insert(key.to_owned(), value.into());
+    }
+
+    pub fn line(&mut self, line: impl Into<String>) {
+        self.lines.push(line.into());
+    }
+
+    pub fn print(self, json: bool) -> Result<ExitCode> {
+        let text =
+            if json { Value::Object(self.object).to_string() } else { self.lines.join("\n") };
+        match writeln!(std::io::stdout(), "{text}") {
+            Err(source) if source.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::Io { path: "standard output".into(), source })
+            }
+            _ => Ok(if self.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }),
+        }
+    }
+}
+
+/// One line, whatever a file's name or contents have put in it.
+pub fn notice(message: impl Display) {
+    _ = writeln!(std::io::stderr(), "{}", message.to_string().replace(char::is_control, " "));
+}
+
+/// A bar for `length` parts, or a spinner. It shows only on a terminal, and goes when dropped.
+pub fn progress(length: Option<u64>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (ProgressBar::new(length), "{bar:32} {pos}/{len}, {eta} left  {wide_msg}"),
+        None => (ProgressBar::new_spinner(), "{spinner} {elapsed}  {wide_msg}"),
+    };
+    let bar = bar.with_style(ProgressStyle::with_template(template).expect("a valid template"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(200));
+    }
+    bar.with_finish(ProgressFinish::AndClear)
+}

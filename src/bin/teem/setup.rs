@@ -1,0 +1,91 @@
+//! The arguments that say where a model starts.
+
+use std::path::PathBuf;
+
+use teem::formats::{read_settings, read_table};
+use teem::sims::{MODELS, Schema, Setting, Setup, State};
+use teem::spatial::Plan;
+use teem::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct SetupArguments {
+    /// Start from the state in this file
+    #[arg(long, value_name = "FILE", conflicts_with = "count")]
+    load: Option<PathBuf>,
+    /// Start with this many entities
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    count: Option<String>,
+    /// The seed of all random numbers
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// How neighbours are searched
+    #[arg(long, value_name = "NAME", default_value = "auto", long_help = plan_help())]
+    plan: String,
+    /// A TOML file of parameters
+    #[arg(long, value_name = "FILE.toml")]
+    config: Option<PathBuf>,
+    /// Set a parameter; repeatable, and wins over --config
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    settings: Vec<String>,
+}
+
+impl SetupArguments {
+    /// Reads the files, for the model `name` whose state has the columns `schema`.
+    pub fn read(&self, name: &str, schema: Schema) -> Result<Setup> {
+        let mut settings =
+            self.config.as_ref().map_or(Ok(Vec::new()), |config| read_settings(config, name))?;
+        for setting in &self.settings {
+            let (key, value) = setting
+                .split_once('=')
+                .ok_or_else(|| Error::Input(format!("--set takes KEY=VALUE, not {setting:?}")))?;
+            settings.push(Setting {
+                key: key.to_owned(),
+                value: value.to_owned(),
+                origin: "--set".to_owned(),
+            });
+        }
+        Ok(Setup {
+            seed: self.seed,
+            count: self.count.as_deref().map(parse_count).transpose()?,
+            plan: self.plan.parse()?,
+            load: self
+                .load
+                .as_ref()
+                .map(|path| read_table(path, schema).map(State::Table))
+                .transpose()?,
+            settings,
+        })
+    }
+}
+
+/// A whole number, also as 1e6 or 1_000_000.
+fn parse_count(text: &str) -> Result<u64> {
+    let number = text
+        .replace('_', "")
+        .parse::<f64>()
+        .ok()
+        .filter(|number| *number >= 0.0 && number.fract() == 0.0);
+    number
+        .map(|number| number as u64)
+        .ok_or_else(|| Error::Input(format!("--count must be a whole number, not {text:?}")))
+}
+
+pub fn plan_help() -> String {
+    format!("How neighbours are searched: {}", Plan::ALL.map(Plan::name).join(", "))
+}
+
+/// Each model with its parameters.
+pub fn models_help() -> String {
+    let mut help = "Models, and their parameters for --set:".to_owned();
+    for model in MODELS {
+        help += &format!("\n\n  {}: {}", model.name, model.about);
+        for parameter in (model.parameters)() {
+            help += &format!(
+                "\n    {:<22} {}",
+                format!("{}={}", parameter.name, parameter.value),
+                parameter.about
+            );
+        }
+    }
+    help
+}

@@ -1,0 +1,46 @@
+//! Finding records by handle, through a hash table that is built when a kernel needs it.
+
+use super::{Outbox, Packing};
+use crate::Result;
+use crate::gpu::{Bindings, Buffer, Count, Gpu, Kernel, Recorder, Shader, library};
+
+pub(crate) struct Directory {
+    clear: Kernel,
+    insert: Kernel,
+}
+
+impl Directory {
+    pub fn new(gpu: &Gpu, packing: &Packing) -> Result<Self> {
+        let shader = Shader::new("directory")
+            .import(Self::wgsl("listed", packing))
+            .source(library!("entities/build_directory.wgsl"));
+        Ok(Self { clear: shader.kernel(gpu, "clear")?, insert: shader.kernel(gpu, "insert")? })
+    }
+
+    /// The scratch words that a table of up to `rows` takes.
+    pub fn words(rows: u32) -> u64 {
+        1 + 2 * u64::from(rows.max(2)).next_power_of_two()
+    }
+
+    /// `{name}_records` and `{name}_look_up`.
+    pub fn wgsl(name: &str, packing: &Packing) -> Shader {
+        (Outbox::scratch_wgsl().import(packing.wgsl(name)))
+            .constant("NOBODY", u32::MAX)
+            .generated(format!("var<storage, read> {name}_records: array<{name}_Packed>;"))
+            .source(library!("entities/directory.wgsl").instance(name))
+    }
+
+    pub fn build(
+        &self,
+        recorder: &mut Recorder,
+        (scratch, start): (&Buffer<u32>, u32),
+        records: &Buffer<u32>,
+        count: &Count,
+    ) -> Result<()> {
+        let bindings = (Bindings::new().buffer("scratch", scratch).value("start", &start))
+            .buffer("listed_records", records)
+            .count("count", count);
+        recorder.dispatch(&self.clear, count, &bindings)?;
+        recorder.dispatch(&self.insert, count, &bindings)
+    }
+}

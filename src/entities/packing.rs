@@ -1,0 +1,118 @@
+//! How an entity is stored: its numbers with no padding, then its id and its key, in whole `vec4u`s.
+
+use std::ops::Range;
+
+use super::{Entity, Flag, Handle};
+use crate::gpu::{GpuType, Layout, Leaf, Shader, Shape, library};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub(crate) struct Packing {
+    pub layout: &'static Layout,
+    leaves: Vec<Leaf>,
+}
+
+impl Packing {
+    pub fn new(layout: &'static Layout) -> Self {
+        Self { layout, leaves: layout.leaves() }
+    }
+
+    /// The word that holds the id and the flags. The key follows it.
+    pub fn id_word(&self) -> usize {
+        self.leaves.len()
+    }
+
+    /// The words of a record.
+    pub fn words(&self) -> usize {
+        (self.leaves.len() + 2).next_multiple_of(4)
+    }
+
+    /// The name and type of each field.
+    pub fn fields(&self) -> impl Iterator<Item = (&'static str, &'static Layout)> + use<> {
+        let fields = if let Shape::Struct(_, fields) = self.layout.shape { fields } else { &[] };
+        fields.iter().map(|field| (field.name.trim_start_matches("r#"), field.layout))
+    }
+
+    /// The words of the field `name`, which must be of the type `wanted`.
+    pub fn field(&self, name: &str, wanted: &Layout) -> Result<Range<usize>> {
+        let mut first = 0;
+        for (field, layout) in self.fields() {
+            let words = first..first + layout.leaves().len();
+            if (field, layout) == (name, wanted) {
+                return Ok(words);
+            }
+            first = words.end;
+        }
+        let fields: Vec<_> =
+            self.fields().map(|(field, layout)| format!("{field}: {}", layout.name())).collect();
+        let (owner, wanted, fields) = (self.layout.name(), wanted.name(), fields.join(", "));
+        Err(Error::Input(format!("`{owner}` has no field `{name}: {wanted}`; it has {fields}")))
+    }
+
+    /// The records of `values`, with no ids or keys.
+    pub fn pack<T: GpuType>(&self, values: &[T]) -> Vec<u32> {
+        let (mut records, mut bytes) =
+            (vec![0; values.len() * self.words()], vec![0; T::LAYOUT.size]);
+        for (value, record) in values.iter().zip(records.chunks_exact_mut(self.words())) {
+            value.write(&mut bytes);
+            for (word, leaf) in record.iter_mut().zip(&self.leaves) {
+                *word = u32::read(&bytes[leaf.offset..]);
+            }
+        }
+        records
+    }
+
+    pub fn unpack<T: GpuType>(&self, records: &[u32]) -> Vec<Entity<T>> {
+        let mut bytes = vec![0; T::LAYOUT.size];
+        let unpack = |record: &[u32]| {
+            for (word, leaf) in record.iter().zip(&self.leaves) {
+                word.write(&mut bytes[leaf.offset..]);
+            }
+            let (id, key) = (record[self.id_word()], record[self.id_word() + 1]);
+            Entity {
+                handle: Handle { id: id & Flag::ID_BITS, key },
+                enabled: id & Flag::Disabled as u32 == 0,
+                value: T::read(&bytes),
+            }
+        };
+        records.chunks_exact(self.words()).map(unpack).collect()
+    }
+
+    /// The WGSL type of a record.
+    pub fn record_type(&self) -> String {
+        format!("array<vec4u, {}>", self.words() / 4)
+    }
+
+    /// `{name}_Entity`, `{name}_Packed`, and the functions of `record.wgsl`.
+    pub fn wgsl(&self, name: &str) -> Shader {
+        let word = |index: usize| format!("record[{}][{}]", index / 4, index % 4);
+        let lines = |line: &dyn Fn(String, &Leaf) -> String| -> String {
+            self.leaves
+                .iter()
+                .enumerate()
+                .map(|(index, leaf)| line(word(index), leaf))
+                .collect::<Vec<_>>()
+                .join("\n    ")
+        };
+        let pack = lines(&|word, leaf| format!("{word} = bitcast<u32>(entity{});", leaf.path));
+        let unpack = lines(&|word, leaf| {
+            format!("entity{} = bitcast<{}>({word});", leaf.path, leaf.scalar.name())
+        });
+        let source = (library!("entities/record.wgsl").instance(name))
+            .replacing("ID_WORD", &word(self.id_word()))
+            .replacing("KEY_WORD", &word(self.id_word() + 1))
+            .replacing("UNPACK_NUMBERS", &unpack)
+            .replacing("PACK_NUMBERS", &pack);
+        Shader::new("record")
+            .declare::<Handle>()
+            .declare_layout(self.layout)
+            .alias(&format!("{name}_Entity"), &self.layout.name())
+            .alias(&format!("{name}_Packed"), &self.record_type())
+            .constant("ENTITY_ID_BITS", Flag::ID_BITS)
+            .constant("ENTITY_DYING", Flag::Dying as u32)
+            .constant("ENTITY_DISABLED", Flag::Disabled as u32)
+            .constant("FIRST_BORN_ID", Handle::FIRST_BORN_ID)
+            .source(library!("entities/handle.wgsl"))
+            .source(source)
+    }
+}

@@ -1,0 +1,87 @@
+//! Files in and out. The extension chooses the format, and a file is written whole or not at all.
+
+mod chart;
+mod columns;
+mod config;
+mod dialect;
+mod npy;
+mod output;
+mod ply;
+mod text;
+
+use std::path::Path;
+
+pub use chart::write_bar_chart;
+pub use config::read_settings;
+pub use output::{check_output, write_whole};
+
+use crate::memory::check_host_fits;
+use crate::sims::{ModelEvent, Schema, Table};
+use crate::{Error, Result};
+
+/// The extensions that tables and pairs are written as.
+pub const TABLE_EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "npy"];
+/// The extensions that events are written as.
+pub const EVENT_EXTENSIONS: &[&str] = &["csv", "tsv", "txt"];
+
+/// Reads a table from text (`.csv`, `.tsv`, `.txt`, `.xyz`), `.npy` or `.ply`.
+pub fn read_table(path: &Path, schema: Schema) -> Result<Table> {
+    let read = match extension(path, &["csv", "tsv", "txt", "xyz", "npy", "ply"])? {
+        "npy" => npy::read_table,
+        "ply" => ply::read_table,
+        _ => text::read_table,
+    };
+    read(&read_bytes(path)?, schema)
+        .map_err(|why| Error::Input(format!("{}: {why}", path.display())))
+}
+
+/// Writes a table as `f32`.
+pub fn write_table(path: &Path, table: &Table) -> Result<()> {
+    let values = table.values.iter().map(|&value| value as f32);
+    match extension(path, TABLE_EXTENSIONS)? {
+        "npy" => write_whole(path, |file| {
+            npy::write(file, &[table.rows().len(), table.columns.len()], values)
+        }),
+        kind => write_whole(path, |file| text::write(file, kind, table.columns, values)),
+    }
+}
+
+/// Writes pairs as the columns `i` and `j`.
+pub fn write_pairs(path: &Path, pairs: &[[u32; 2]]) -> Result<()> {
+    let values = pairs.as_flattened().iter().copied();
+    match extension(path, TABLE_EXTENSIONS)? {
+        "npy" => write_whole(path, |file| npy::write(file, &[pairs.len(), 2], values)),
+        kind => write_whole(path, |file| text::write(file, kind, &["i", "j"], values)),
+    }
+}
+
+/// Writes events as text.
+pub fn write_events(path: &Path, events: &[ModelEvent]) -> Result<()> {
+    let fields = |&ModelEvent { step, kind, id, other, position }: &ModelEvent| {
+        let [x, y, z] = position.to_array().map(|number| number.to_string());
+        [step.to_string(), kind.to_owned(), id.to_string(), other.to_string(), x, y, z]
+    };
+    let (kind, columns) =
+        (extension(path, EVENT_EXTENSIONS)?, ["step", "kind", "id", "other", "x", "y", "z"]);
+    write_whole(path, |file| text::write(file, kind, &columns, events.iter().flat_map(fields)))
+}
+
+/// Which of `known` the path ends in, whatever its case.
+fn extension(path: &Path, known: &[&'static str]) -> Result<&'static str> {
+    let found = path.extension().unwrap_or_default();
+    known.iter().copied().find(|known| found.eq_ignore_ascii_case(known)).ok_or_else(|| {
+        Error::Input(format!("{}: the name must end in .{}", path.display(), known.join(", .")))
+    })
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let io_error = |source| Error::Io { path: path.to_owned(), source };
+    let bytes = std::fs::metadata(path).map_err(io_error)?.len();
+    check_host_fits(&format!("bytes of {}", path.display()), bytes, 4)?;
+    std::fs::read(path).map_err(io_error)
+}
+
+/// UTF-8, or UTF-16 after a byte-order mark. Other bytes become U+FFFD.
+fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}

@@ -1,0 +1,100 @@
+//! NumPy's arrays.
+
+use std::io::{self, Write};
+
+use npyz::{
+    AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriteOptions, WriterBuilder,
+};
+
+use super::columns::{Columns, describe, finite};
+use crate::sims::{Schema, Table};
+
+pub(super) fn read_table(bytes: &[u8], schema: Schema) -> Result<Table, String> {
+    let (shape, values) = read(bytes)?;
+    let columns = match shape[..] {
+        [0] => Columns::by_position(schema, schema[0].len())?,
+        [_, columns] => Columns::by_position(schema, columns)?,
+        _ => {
+            return Err(format!(
+                "the array has the shape {shape:?}, where rows of {} were expected",
+                describe(schema)
+            ));
+        }
+    };
+    let names = columns.names;
+    for (index, &value) in values.iter().enumerate() {
+        finite(value, names[index % names.len()])
+            .map_err(|why| format!("row {}: {why}", index / names.len()))?;
+    }
+    Ok(Table { columns: names, values })
+}
+
+/// The shape of an array of any ordinary type and order, and its numbers with the last axis fastest.
+pub(super) fn read(bytes: &[u8]) -> Result<(Vec<usize>, Vec<f64>), String> {
+    let file = NpyFile::new(bytes).map_err(|error| format!("it is not an NPY file: {error}"))?;
+    let (shape, order): (Vec<_>, _) =
+        (file.shape().iter().map(|&length| length as usize).collect(), file.order());
+    let unsupported =
+        format!("its type is {}, where plain numbers were expected", file.dtype().descr());
+    let DType::Plain(dtype) = file.dtype() else { return Err(unsupported) };
+    let size = shape
+        .iter()
+        .try_fold(dtype.size_field() as usize, |size, &length| size.checked_mul(length));
+    if size.is_none_or(|size| size > bytes.len()) {
+        return Err(format!(
+            "it is cut short: an array of shape {shape:?} does not fit in its {} bytes",
+            bytes.len()
+        ));
+    }
+
+    fn convert<T: Deserialize>(
+        file: NpyFile<&[u8]>,
+        widen: impl Fn(T) -> f64,
+    ) -> Result<Vec<f64>, String> {
+        let values = file.data::<T>().map_err(|error| error.to_string())?;
+        values
+            .map(|value| value.map(&widen))
+            .collect::<io::Result<_>>()
+            .map_err(|error| format!("it is cut short: {error}"))
+    }
+    let values = match (dtype.type_char(), dtype.size_field()) {
+        (TypeChar::Float, 2) => convert::<npyz::half::f16>(file, f64::from),
+        (TypeChar::Float, 4) => convert::<f32>(file, f64::from),
+        (TypeChar::Float, 8) => convert::<f64>(file, f64::from),
+        (TypeChar::Int, 1) => convert::<i8>(file, f64::from),
+        (TypeChar::Int, 2) => convert::<i16>(file, f64::from),
+        (TypeChar::Int, 4) => convert::<i32>(file, f64::from),
+        (TypeChar::Int, 8) => convert::<i64>(file, |value| value as f64),
+        (TypeChar::Uint, 1) => convert::<u8>(file, f64::from),
+        (TypeChar::Uint, 2) => convert::<u16>(file, f64::from),
+        (TypeChar::Uint, 4) => convert::<u32>(file, f64::from),
+        (TypeChar::Uint, 8) => convert::<u64>(file, |value| value as f64),
+        (TypeChar::Bool, _) => convert::<bool>(file, f64::from),
+        _ => Err(unsupported),
+    }?;
+    if order == Order::C {
+        return Ok((shape, values));
+    }
+    let in_fortran_order = |index: usize| {
+        shape
+            .iter()
+            .rev()
+            .fold((index, 0), |(rest, place), length| {
+                (rest / length, place * length + rest % length)
+            })
+            .1
+    };
+    let values = (0..values.len()).map(|index| values[in_fortran_order(index)]).collect();
+    Ok((shape, values))
+}
+
+pub(super) fn write<T: AutoSerialize>(
+    file: &mut dyn Write,
+    shape: &[usize],
+    values: impl Iterator<Item = T>,
+) -> io::Result<()> {
+    let shape: Vec<_> = shape.iter().map(|&length| length as u64).collect();
+    let mut writer = WriteOptions::new().default_dtype().shape(&shape).writer(file).begin_nd()?;
+    writer.extend(values)?;
+    writer.finish()
+}

@@ -1,0 +1,153 @@
+//! Tables as spreadsheets and scripts save them.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use csv::StringRecord;
+
+use super::columns::{Columns, describe, finite};
+use super::dialect::{DecimalMarks, Separator, is_comment, parse_number};
+use crate::sims::{Schema, Table};
+
+pub(super) fn read_table(bytes: &[u8], schema: Schema) -> Result<Table, String> {
+    let text = super::decode(bytes);
+    let separator = Separator::detect(&text);
+    let (start, columns, width) = find_start(&text, separator, schema)?;
+
+    let (mut reader, mut record) = (separator.reader(&text[start..]), StringRecord::new());
+    let (mut values, mut marks) = (Vec::new(), DecimalMarks::default());
+    while reader.read_record(&mut record).map_err(|error| error.to_string())? {
+        let fields: Vec<_> = separator.fields(&record).collect();
+        if is_comment(&record[0]) || used(&fields) == 0 {
+            continue;
+        }
+        let at_line = |why| format!("line {}: {why}", line_of(&text, start + offset_of(&record)));
+        if fields.len() < width || used(&fields) > width {
+            return Err(at_line(format!(
+                "there are {} fields, where the rest of the table has {width}",
+                used(&fields)
+            )));
+        }
+        for (name, &place) in columns.names.iter().zip(&columns.places) {
+            let field = fields[place];
+            let number = parse_number(field)
+                .ok_or_else(|| format!("{name} is {:?}, which is not a number", shortened(field)));
+            values.push(number.and_then(|number| finite(number, name)).map_err(at_line)?);
+            marks.see(field);
+        }
+    }
+    marks.check(separator)?;
+    Ok(Table { columns: columns.names, values })
+}
+
+/// The byte at which the rows start, their columns, and how many fields each has.
+fn find_start(
+    text: &str,
+    separator: Separator,
+    schema: Schema,
+) -> Result<(usize, Columns, usize), String> {
+    let mut reader = separator.reader(text);
+    let (mut record, mut first_row, mut above) = (StringRecord::new(), None, None);
+    // A title can have numbers in it, so a header may still come after what looks like a row.
+    while reader.read_record(&mut record).map_err(|error| error.to_string())? {
+        let mut fields: Vec<_> = separator.fields(&record).collect();
+        if separator == Separator::Blanks {
+            fields.retain(|field| {
+                !matches!(*field, "#" | "%" | "//") && !field.starts_with(['(', '['])
+            });
+        }
+        let (is_comment, numbers) = (
+            is_comment(&record[0]),
+            fields.iter().filter(|field| parse_number(field).is_some()).count(),
+        );
+        let at_line = |why| format!("line {}: {why}", line_of(text, offset_of(&record)));
+        let header = Columns::by_name(schema, &fields).filter(|_| numbers == 0);
+        match header {
+            Some(columns)
+                if !is_comment
+                    || used(&fields)
+                        == next_width(&text[reader.position().byte() as usize..], separator) =>
+            {
+                return Ok((
+                    reader.position().byte() as usize,
+                    columns.map_err(at_line)?,
+                    used(&fields),
+                ));
+            }
+            _ if is_comment || used(&fields) == 0 => {}
+            _ if numbers == 0 && first_row.is_none() => {
+                above = Some(fields[..used(&fields)].join(", ")).zip(Some(used(&fields)))
+            }
+            _ if numbers > 1 && numbers == used(&fields) => {
+                first_row.get_or_insert((offset_of(&record), used(&fields)));
+                break;
+            }
+            _ => _ = first_row.get_or_insert((offset_of(&record), used(&fields))),
+        }
+    }
+
+    match (first_row, above) {
+        (Some((_, width)), Some((header, names))) if names == width => Err(format!(
+            "the header has the columns {:?}, where {} were expected",
+            shortened(&header),
+            describe(schema)
+        )),
+        (Some((start, width)), _) => {
+            let columns = Columns::by_position(schema, width)
+                .map_err(|why| format!("line {}: {why}", line_of(text, start)))?;
+            Ok((start, columns, width))
+        }
+        (None, Some(_)) => {
+            Err(format!("there are no numbers, and no header with {}", describe(schema)))
+        }
+        (None, None) => Ok((text.len(), Columns::by_position(schema, schema[0].len())?, 0)),
+    }
+}
+
+/// The fields of the first row, which a comment must match to count as the header.
+fn next_width(text: &str, separator: Separator) -> usize {
+    let mut records =
+        separator.reader(text).into_records().flatten().filter(|record| !is_comment(&record[0]));
+    records.next().map_or(0, |record| used(&separator.fields(&record).collect::<Vec<_>>()))
+}
+
+/// How many fields there are without the empty ones at the end.
+fn used(fields: &[&str]) -> usize {
+    fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)
+}
+
+fn offset_of(record: &StringRecord) -> usize {
+    record.position().map_or(0, |position| position.byte() as usize)
+}
+
+/// The line of the first thing at or after a byte, with lines ending in LF, CRLF or CR.
+pub(super) fn line_of(text: &str, byte: usize) -> usize {
+    let before = &text[..text.len() - text[byte..].trim_start_matches(['\r', '\n']).len()];
+    1 + before.matches(['\r', '\n']).count() - before.matches("\r\n").count()
+}
+
+fn shortened(text: &str) -> String {
+    text.chars().take(60).collect()
+}
+
+/// Writes a header, and then `values` in rows as long as it. `kind` is the file's extension.
+pub(super) fn write(
+    file: &mut dyn Write,
+    kind: &str,
+    columns: &[&str],
+    values: impl Iterator<Item = impl Display>,
+) -> io::Result<()> {
+    let delimiter = if kind == "csv" { b',' } else { b'\t' };
+    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(file);
+    writer.write_record(columns)?;
+    let mut field = Vec::new();
+    for (value, column) in values.zip((1..=columns.len()).cycle()) {
+        field.clear();
+        write!(field, "{value}")?;
+        writer.write_field(&field)?;
+        if column == columns.len() {
+            writer.write_record(None::<&[u8]>)?;
+        }
+    }
+    writer.flush()
+}

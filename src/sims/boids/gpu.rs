@@ -1,0 +1,206 @@
+//! The flock in WGSL.
+
+use std::ops::Range;
+
+use glam::Vec3;
+
+use super::{Boid, BoidsParams};
+use crate::entities::PoolDesc;
+use crate::gpu::Gpu;
+use crate::sims::{Parameters, Simulation, State};
+use crate::spatial::{Axis, GridDesc, Plan};
+use crate::world::{EntityKernel, Pool, PoolGrid, Step, World};
+use crate::{Result, gpu_struct, wgsl};
+
+gpu_struct! {
+    struct Rules {
+        alignment: f32,
+        cohesion: f32,
+        separation: f32,
+        cos_angle: f32,
+        half_box: f32,
+        vortex: f32,
+        wall: f32,
+        min_speed: f32,
+        max_speed: f32,
+    }
+
+    struct Scatter { first_id: u32, end_id: u32, half_box: f32 }
+}
+
+/// A flock on the GPU. Its parameters, its plan and its size can change between any two steps.
+pub struct Boids {
+    /// The rules.
+    pub params: BoidsParams,
+    /// How neighbours are searched.
+    pub plan: Plan,
+    /// The world that holds the flock.
+    pub world: World,
+    /// The boids.
+    pub pool: Pool<Boid>,
+    near: PoolGrid<Boid>,
+    scatter: EntityKernel<Scatter>,
+    fly: EntityKernel<Rules>,
+    /// The ids of the flock, oldest first.
+    ids: Vec<Range<u32>>,
+    /// The ids that have yet to be given a place.
+    unplaced: Vec<Range<u32>>,
+}
+
+impl Boids {
+    /// An empty flock.
+    pub fn new(gpu: &Gpu, seed: u64, params: BoidsParams, plan: Plan) -> Result<Self> {
+        params.check()?;
+        let mut world = World::new(gpu, seed);
+        let pool = world.pool::<Boid>(PoolDesc { capacity: 0, ..Default::default() })?;
+        let near = world.grid(pool, "position", grid_desc(&params, plan, 0))?;
+        let scatter = world
+            .kernel(pool, wgsl!("../../../shaders/sims/boids/scatter.wgsl"))
+            .params()
+            .build()?;
+        let fly = world
+            .kernel(pool, wgsl!("../../../shaders/sims/boids/fly.wgsl"))
+            .params()
+            .interact("near", near)
+            .build()?;
+        Ok(Self {
+            params,
+            plan,
+            world,
+            pool,
+            near,
+            scatter,
+            fly,
+            ids: Vec::new(),
+            unplaced: Vec::new(),
+        })
+    }
+
+    /// How many boids there are.
+    pub fn count(&self) -> u32 {
+        self.ids.iter().map(|ids| ids.len() as u32).sum()
+    }
+
+    /// Adds these boids.
+    pub fn add(&mut self, boids: &[Boid]) -> Result<()> {
+        self.ids.push(self.world.spawn_batch(self.pool, boids)?.ids());
+        Ok(())
+    }
+
+    /// Adds boids at random, or takes away the newest, until there are `count`.
+    pub fn set_count(&mut self, count: u32) -> Result<()> {
+        if let Some(more @ 1..) = count.checked_sub(self.count()) {
+            let ids = self
+                .world
+                .spawn_copies(self.pool, Boid { position: Vec3::ZERO, velocity: Vec3::X }, more)?
+                .ids();
+            self.ids.push(ids.clone());
+            self.unplaced.push(ids);
+        }
+        while let Some(extra @ 1..) = self.count().checked_sub(count) {
+            let Some(newest) = self.ids.pop() else { break };
+            let cut = newest.end - extra.min(newest.len() as u32);
+            self.world.despawn_ids(self.pool, cut..newest.end)?;
+            self.ids.extend((cut > newest.start).then_some(newest.start..cut));
+        }
+        Ok(())
+    }
+
+    /// Records one step into the caller's encoder.
+    pub fn step(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        self.place_new(encoder)?;
+        let step = self.stepper()?;
+        self.world.step(encoder, step)
+    }
+
+    /// Submits steps, and resolves when they have finished.
+    pub async fn run(&mut self, steps: u64) -> Result<()> {
+        if !self.unplaced.is_empty() {
+            self.world.gpu().clone().run(|recorder| self.place_new(recorder.encoder())).await?;
+        }
+        let step = self.stepper()?;
+        self.world.run(steps, step).await
+    }
+
+    /// Resolves to the flock, oldest first.
+    pub async fn read(&mut self) -> Result<Vec<Boid>> {
+        self.run(0).await?;
+        Ok(self.world.read(self.pool).await?.iter().map(|entity| entity.value).collect())
+    }
+
+    /// The blocking twin of [`Boids::read`].
+    pub fn read_blocking(&mut self) -> Result<Vec<Boid>> {
+        pollster::block_on(self.read())
+    }
+
+    fn place_new(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        let half_box = self.params.half_box(self.count());
+        for ids in self.unplaced.drain(..) {
+            let scatter = Scatter { first_id: ids.start, end_id: ids.end, half_box };
+            self.world.edit(encoder, |step| step.run(self.scatter, &scatter))?;
+        }
+        Ok(())
+    }
+
+    /// What records a step under the present parameters.
+    pub fn stepper(&mut self) -> Result<impl FnMut(&mut Step) -> Result<()> + use<>> {
+        self.params.check()?;
+        self.world.set_grid(self.near, grid_desc(&self.params, self.plan, self.count()))?;
+        let BoidsParams {
+            alignment, cohesion, separation, vortex, wall, min_speed, max_speed, ..
+        } = self.params;
+        let (cos_angle, half_box) = (self.params.cos_angle(), self.params.half_box(self.count()));
+        let rules = Rules {
+            alignment,
+            cohesion,
+            separation,
+            cos_angle,
+            half_box,
+            vortex,
+            wall,
+            min_speed,
+            max_speed,
+        };
+        let (near, fly) = (self.near, self.fly);
+        Ok(move |step: &mut Step| {
+            step.build(near)?;
+            step.run(fly, &rules)
+        })
+    }
+}
+
+fn grid_desc(params: &BoidsParams, plan: Plan, count: u32) -> GridDesc {
+    let BoidsParams { radius, cell_width, merge, skin, flatten, .. } = *params;
+    let half = f64::from(params.half_box(count));
+    GridDesc {
+        radius,
+        axes: [Axis::Bounded { min: -half, max: half }; 3],
+        cell_width,
+        plan,
+        skin: skin * radius,
+        merge,
+        flatten,
+    }
+}
+
+impl Simulation for Boids {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        pollster::block_on(self.run(steps))
+    }
+
+    fn steps(&self) -> u64 {
+        self.world.steps()
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        Ok(super::to_state(&self.read_blocking()?))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        self.params.set(key, value)
+    }
+
+    fn plan(&self) -> Option<Plan> {
+        self.world.plan(self.near).ok()
+    }
+}

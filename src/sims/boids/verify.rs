@@ -1,0 +1,79 @@
+//! The GPU's flock against the CPU's, one step at a time from the same state.
+
+use super::{Boid, Boids, BoidsParams, Flock};
+use crate::gpu::Gpu;
+use crate::sims::Simulation;
+use crate::spatial::Plan;
+use crate::{Error, Result};
+
+const TOLERANCE: f32 = 1e-4;
+/// A boid this close to a threshold may fall on either side of it.
+const MARGIN: f64 = 1e-5;
+
+/// Checks that two results of one step from `before` agree to 1e-4, and returns how many boids
+/// were exempt because they, or a neighbour, were within 1e-5 of a threshold.
+pub fn compare_step(
+    params: &BoidsParams,
+    before: &[Boid],
+    ours: &[Boid],
+    theirs: &[Boid],
+) -> Result<usize> {
+    if ours.len() != before.len() || theirs.len() != before.len() {
+        return Err(Error::Simulation(format!(
+            "{} boids became {} and {}",
+            before.len(),
+            ours.len(),
+            theirs.len()
+        )));
+    }
+    let agree = |a: &Boid, b: &Boid| {
+        a.position.abs_diff_eq(b.position, TOLERANCE)
+            && a.velocity.abs_diff_eq(b.velocity, TOLERANCE)
+    };
+    let mut exempt = 0;
+    for (id, (a, b)) in ours.iter().zip(theirs).enumerate().filter(|(_, (a, b))| !agree(a, b)) {
+        if !is_near_a_threshold(params, before, &before[id]) {
+            return Err(Error::Simulation(format!(
+                "boid {id} became {a:?} in one and {b:?} in the other"
+            )));
+        }
+        exempt += 1;
+    }
+    Ok(exempt)
+}
+
+fn is_near_a_threshold(params: &BoidsParams, flock: &[Boid], me: &Boid) -> bool {
+    let (p, v, radius) = (me.position.as_dvec3(), me.velocity.as_dvec3(), f64::from(params.radius));
+    let is_near = |value: f64, threshold: f64| (value - threshold).abs() <= MARGIN;
+    let is_borderline = |other: &Boid| {
+        let d = other.position.as_dvec3() - p;
+        let is_at_edge_of_sight =
+            || is_near(d.normalize().dot(v.normalize()), params.cos_angle().into());
+        is_near(d.length(), radius) || (d.length() < radius && is_at_edge_of_sight())
+    };
+    let half_box = params.half_box(flock.len() as u32).into();
+    is_near(p.abs().max_element(), half_box)
+        || is_near(p.x.hypot(p.z), 0.1)
+        || flock.iter().any(is_borderline)
+}
+
+pub(super) fn verify(gpu: &Gpu) -> Result<String> {
+    let mut boids = Boids::new(gpu, 1, BoidsParams::default(), Plan::Auto)?;
+    boids.set_count(4000)?;
+    let mut exempt = 0;
+    for plan in Plan::ALL {
+        boids.plan = Plan::Auto;
+        boids.run_blocking(40)?;
+        let before = boids.read_blocking()?;
+        boids.plan = plan;
+        boids.run_blocking(1)?;
+        let mut flock = Flock::new(&before, boids.params.clone(), Plan::Auto)?;
+        flock.step();
+        let after = boids.read_blocking()?;
+        exempt +=
+            compare_step(&boids.params, &before, &after, &flock.boids()).map_err(|error| {
+                Error::Simulation(format!("step {} under {plan}: {error}", boids.steps()))
+            })?;
+    }
+    Ok(format!("4000 boids, a step under each plan; {exempt} at a threshold"))
+}

@@ -1,0 +1,156 @@
+//! `hit` in WGSL.
+
+use glam::Vec3;
+
+use super::{HitParams, Pilot, Target};
+use crate::entities::PoolDesc;
+use crate::gpu::Gpu;
+use crate::sims::{ModelEvent, Parameters, Simulation, State};
+use crate::spatial::ColliderDesc;
+use crate::world::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, Step, World};
+use crate::{Result, gpu_struct, wgsl};
+
+gpu_struct! {
+    struct Player { position: Vec3, radius: f32, offset: Vec3 }
+}
+
+/// `hit` on the GPU.
+pub struct Hit {
+    /// The rules.
+    pub params: HitParams,
+    /// Who moves the player.
+    pub pilot: Pilot,
+    /// The world that holds it all.
+    pub world: World,
+    /// The targets that are left.
+    pub targets: Pool<Target>,
+    /// The kernel that has yet to give the targets their places.
+    scatter: Option<EntityKernel<f32>>,
+    target_colliders: PoolColliders<f32>,
+    player_collider: PoolColliders<Player>,
+    contacts: PoolContacts,
+    destroy: EntityKernel,
+    hits: Events<Vec3>,
+}
+
+impl Hit {
+    /// With `count` targets at random.
+    pub fn scattered(gpu: &Gpu, seed: u64, params: HitParams, count: u32) -> Result<Self> {
+        let mut hit = Self::empty(gpu, seed, params)?;
+        hit.world.spawn_copies(
+            hit.targets,
+            Target { position: Vec3::ZERO, radius: -1.0 },
+            count,
+        )?;
+        Ok(hit)
+    }
+
+    /// With these targets. The id of each is its place among them.
+    pub fn with_targets(gpu: &Gpu, params: HitParams, targets: &[Target]) -> Result<Self> {
+        let mut hit = Self { scatter: None, ..Self::empty(gpu, 0, params)? };
+        hit.world.spawn_batch(hit.targets, targets)?;
+        Ok(hit)
+    }
+
+    fn empty(gpu: &Gpu, seed: u64, params: HitParams) -> Result<Self> {
+        let mut world = World::new(gpu, seed);
+        let (targets, players) =
+            (world.pool::<Target>(PoolDesc::default())?, world.pool::<u32>(PoolDesc::default())?);
+        world.spawn(players, 0)?;
+        let desc = ColliderDesc::default();
+        let target_colliders =
+            world.colliders(targets, wgsl!("../../../shaders/sims/hit/target.wgsl"), desc)?;
+        let player_collider =
+            world.colliders(players, wgsl!("../../../shaders/sims/hit/player.wgsl"), desc)?;
+        let contacts = world.contacts_between(target_colliders, player_collider, 1024)?;
+        let hits = world.events(1024)?;
+
+        let scatter = Some(
+            world
+                .kernel(targets, wgsl!("../../../shaders/sims/hit/scatter.wgsl"))
+                .params()
+                .build()?,
+        );
+        let destroy = world.kernel(targets, wgsl!("../../../shaders/sims/hit/destroy.wgsl"));
+        let destroy = destroy.contacts("touches", contacts).events("hits", hits).build()?;
+        let pilot = Pilot::default();
+        Ok(Self {
+            params,
+            pilot,
+            world,
+            targets,
+            scatter,
+            target_colliders,
+            player_collider,
+            contacts,
+            destroy,
+            hits,
+        })
+    }
+
+    /// Records one step into the caller's encoder.
+    pub fn step(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        self.place_targets(encoder)?;
+        let step = self.stepper()?;
+        self.world.step(encoder, step)
+    }
+
+    /// Submits steps, and resolves when they have finished.
+    pub async fn run(&mut self, steps: u64) -> Result<()> {
+        if self.scatter.is_some() {
+            self.world.gpu().clone().run(|recorder| self.place_targets(recorder.encoder())).await?;
+        }
+        let step = self.stepper()?;
+        self.world.run(steps, step).await
+    }
+
+    fn place_targets(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        self.scatter.take().map_or(Ok(()), |scatter| {
+            self.world.edit(encoder, |step| step.run(scatter, &self.params.extent))
+        })
+    }
+
+    fn stepper(&self) -> Result<impl FnMut(&mut Step) -> Result<()> + use<>> {
+        self.params.check()?;
+        let Self { pilot, target_colliders, player_collider, contacts, destroy, .. } = *self;
+        let params = self.params.clone();
+        Ok(move |step: &mut Step| {
+            let position = pilot.position(&params, step.number());
+            step.build_colliders(
+                player_collider,
+                &Player { position, radius: params.player_radius, offset: params.offset },
+            )?;
+            step.build_colliders(target_colliders, &params.radius)?;
+            step.collide(contacts)?;
+            step.run(destroy, &())
+        })
+    }
+}
+
+impl Simulation for Hit {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        pollster::block_on(self.run(steps))
+    }
+
+    fn steps(&self) -> u64 {
+        self.world.steps()
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        self.run_blocking(0)?;
+        Ok(super::to_state(
+            &self.params,
+            self.world.read_blocking(self.targets)?.iter().map(|target| target.value),
+        ))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        self.params.set(key, value)
+    }
+
+    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
+        let mut hits = self.world.drain(self.hits)?;
+        hits.sort_by_key(|hit| (hit.step, hit.source.id));
+        Ok(hits.iter().map(|hit| super::hit_event(hit.step, hit.source.id, hit.value)).collect())
+    }
+}

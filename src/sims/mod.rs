@@ -1,0 +1,28 @@
+//! The built-in models. They use only the public API, and each has a CPU reference.
+//!
+//! Each model has a typed driver, such as [`boids::Boids`], to step in an encoder of your own.
+//! [`MODELS`] reaches them all by name, on either back end:
+//!
+//! ```
+//! use teem::sims::{Model, Setup};
+//!
+//! let gpu = teem::gpu::Gpu::new_blocking()?;
+//! let setup = Setup { count: Some(1000), ..Default::default() };
+//! let mut flock = (Model::named("boids")?.start)(Some(&gpu), setup)?;
+//! flock.run_blocking(10)?;
+//! assert_eq!(flock.state_blocking()?.count(), 1000);
+//! # Ok::<(), teem::Error>(())
+//! ```
+
+pub mod boids;
+pub mod hit;
+mod model;
+mod parameters;
+mod table;
+
+pub use model::{Model, ModelEvent, Population, Setup, Simulation, State};
+pub use parameters::{Parameter, ParameterValue, Parameters, Setting};
+pub use table::{Schema, Table};
+
+/// Every built-in model.
+pub const MODELS: &[Model] = &[boids::MODEL, hit::MODEL];

@@ -1,0 +1,185 @@
+//! What every model looks like from outside.
+
+use glam::Vec3;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::{MODELS, Parameter, Schema, Setting, Table};
+use crate::error::ensure;
+use crate::gpu::Gpu;
+use crate::memory::check_host_fits;
+use crate::spatial::Plan;
+use crate::{Error, Result};
+
+/// Starts a model on a device, or on the CPU if there is none.
+type Start = fn(Option<&Gpu>, Setup) -> Result<Box<dyn Simulation>>;
+
+/// A built-in model.
+pub struct Model {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// One line about it.
+    pub about: &'static str,
+    /// What it has many of.
+    pub population: Population,
+    /// The columns of its state.
+    pub schema: Schema,
+    /// Its parameters, at their defaults.
+    pub parameters: fn() -> Vec<Parameter>,
+    /// Starts it on a device, or on the CPU if there is none.
+    pub start: Start,
+    /// Compares the device with the CPU. Says what was compared, or fails with what differs.
+    pub verify: fn(&Gpu) -> Result<String>,
+}
+
+impl Model {
+    /// The model of that name.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        MODELS.iter().find(|model| model.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let names: Vec<_> = MODELS.iter().map(|model| model.name).collect();
+            Error::Input(format!("unknown model {name:?}; the models are {}", names.join(", ")))
+        })
+    }
+}
+
+/// What a model has many of.
+#[derive(Clone, Copy, Debug)]
+pub struct Population {
+    /// What they are called.
+    pub noun: &'static str,
+    /// How many there are by default.
+    pub usual: u64,
+    /// What each takes of the largest buffer.
+    pub record_bytes: u64,
+    /// What each takes in all.
+    pub total_bytes: u64,
+}
+
+impl Population {
+    /// The most that fit.
+    pub fn most(&self, gpu: Option<&Gpu>) -> u64 {
+        self.refusal(gpu, u64::MAX).as_ref().map_or(0, most_in)
+    }
+
+    /// The strictest limit that `count` of them would pass.
+    fn refusal(&self, gpu: Option<&Gpu>, count: u64) -> Option<Error> {
+        let Self { noun, record_bytes, total_bytes, .. } = *self;
+        let checks = [
+            gpu.map_or(Ok(()), |gpu| gpu.check_fits(noun, count, record_bytes)),
+            check_host_fits(noun, count, total_bytes),
+            Error::check_fits(noun, count, total_bytes, ("teem's own limit", total_bytes << 28)),
+        ];
+        checks.into_iter().filter_map(Result::err).min_by_key(most_in)
+    }
+}
+
+fn most_in(refusal: &Error) -> u64 {
+    if let Error::TooLarge { most, .. } = refusal { *most } else { 0 }
+}
+
+/// Where a run starts.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    /// All its random numbers follow from this.
+    pub seed: u64,
+    /// How many entities to make, if not the model's default.
+    pub count: Option<u64>,
+    /// A state to start from instead.
+    pub load: Option<State>,
+    /// How neighbours are searched.
+    pub plan: Plan,
+    /// Parameters that differ from their defaults. A later one wins.
+    pub settings: Vec<Setting>,
+}
+
+impl Setup {
+    /// How many entities there are to be, if that many fit.
+    pub fn population(&self, gpu: Option<&Gpu>, population: &Population) -> Result<u32> {
+        let count = self.load.as_ref().map(State::count).or(self.count).unwrap_or(population.usual);
+        population.refusal(gpu, count).map_or(Ok(count as u32), Err)
+    }
+
+    /// The loaded table, if its numbers are small enough for their squares to be `f32`s.
+    pub fn table(&self, schema: Schema) -> Result<Option<&Table>> {
+        let Some(State::Table(table)) = &self.load else { return Ok(None) };
+        ensure!(
+            schema.contains(&table.columns),
+            "the state must have the columns {}",
+            schema[0].join(", ")
+        );
+        if let Some(index) = table.values.iter().position(|value| !(-1e15..=1e15).contains(value)) {
+            let (row, column) =
+                (index / table.columns.len(), table.columns[index % table.columns.len()]);
+            ensure!(
+                false,
+                "{column} is {:e} in row {row}, but the model takes numbers up to 1e15",
+                table.values[index]
+            );
+        }
+        Ok(Some(table))
+    }
+}
+
+/// All that a model saves.
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    /// One row for each entity, in id order.
+    Table(Table),
+}
+
+impl State {
+    /// How many entities there are.
+    pub fn count(&self) -> u64 {
+        match self {
+            Self::Table(table) => table.rows().len() as u64,
+        }
+    }
+
+    /// A hash of all of it.
+    pub fn hash(&self) -> u64 {
+        let mut hash = Xxh3::new();
+        match self {
+            Self::Table(table) => hash.update(bytemuck::cast_slice(&table.values)),
+        }
+        hash.digest()
+    }
+}
+
+/// Something that happened in a model.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ModelEvent {
+    /// The step, from 1.
+    pub step: u64,
+    /// What happened.
+    pub kind: &'static str,
+    /// The entity that it happened to.
+    pub id: u32,
+    /// The other entity in it.
+    pub other: u32,
+    /// Where.
+    pub position: Vec3,
+}
+
+/// A model that is running, on either back end.
+pub trait Simulation {
+    /// Runs steps to their end.
+    fn run_blocking(&mut self, steps: u64) -> Result<()>;
+
+    /// The steps so far.
+    fn steps(&self) -> u64;
+
+    /// The whole state.
+    fn state_blocking(&mut self) -> Result<State>;
+
+    /// Changes a parameter, from the next step on.
+    fn set(&mut self, key: &str, value: &str) -> Result<()>;
+
+    /// The events since the last call, by step and then by id.
+    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
+        Ok(Vec::new())
+    }
+
+    /// The plan that searches its neighbours, if it has any.
+    fn plan(&self) -> Option<Plan> {
+        None
+    }
+}

@@ -1,0 +1,237 @@
+//! Parameters by name, for the command line, files and sliders.
+
+use std::ops::RangeInclusive;
+
+use glam::Vec3;
+
+use crate::{Error, Result};
+
+/// One parameter as text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    /// Its key.
+    pub name: &'static str,
+    /// What it means.
+    pub about: &'static str,
+    /// Its value now.
+    pub value: String,
+    /// What its numbers may be.
+    pub range: RangeInclusive<f64>,
+}
+
+/// A value for a parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    /// The parameter's name.
+    pub key: String,
+    /// The value as text.
+    pub value: String,
+    /// Where it was written, for errors.
+    pub origin: String,
+}
+
+/// A struct whose fields can be reached by name. [`parameters!`](crate::parameters) makes one.
+pub trait Parameters: Default + Clone {
+    /// Every field.
+    fn list(&self) -> Vec<Parameter>;
+
+    /// Sets one field from text, without checking its range. `None` if there is no such field.
+    fn parse_field(&mut self, key: &str, value: &str) -> Option<Result<(), String>>;
+
+    /// Refuses a field that is out of its range.
+    fn check(&self) -> Result<()>;
+
+    /// Sets one field from text. On an error nothing changes.
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let mut changed = self.clone();
+        let Some(parsed) =
+            changed.parse_field(&key.trim().to_lowercase().replace('-', "_"), value.trim())
+        else {
+            let names: Vec<_> = self.list().iter().map(|parameter| parameter.name).collect();
+            return Err(Error::Input(format!(
+                "unknown parameter {key:?}; the parameters are {}",
+                names.join(", ")
+            )));
+        };
+        parsed.map_err(|wanted| Error::Input(format!("{key} must be {wanted}, not {value:?}")))?;
+        changed.check().map(|()| *self = changed)
+    }
+
+    /// The defaults, and then each of `settings` in turn.
+    fn with(settings: &[Setting]) -> Result<Self> {
+        let mut parameters = Self::default();
+        for Setting { key, value, origin } in settings {
+            parameters
+                .set(key, value)
+                .map_err(|error| Error::Input(format!("{origin}: {error}")))?;
+        }
+        Ok(parameters)
+    }
+}
+
+/// The type of a parameter.
+pub trait ParameterValue: Sized {
+    /// Reads it, or says what it must be.
+    fn parse(text: &str) -> Result<Self, String>;
+
+    /// Writes it as [`ParameterValue::parse`] reads it.
+    fn show(&self) -> String;
+
+    /// The numbers in it, which must be in the parameter's range.
+    fn numbers(&self) -> Vec<f64>;
+
+    /// Refuses a value of the parameter `name` that is out of `range`.
+    fn check(&self, name: &str, range: RangeInclusive<f64>) -> Result<()> {
+        // The ends are compared as `f32` too, which is how 0.001 is stored.
+        let narrow = *range.start() as f32..=*range.end() as f32;
+        if self
+            .numbers()
+            .iter()
+            .all(|number| range.contains(number) || narrow.contains(&(*number as f32)))
+        {
+            return Ok(());
+        }
+        Err(Error::Input(format!(
+            "{name} must be from {:?} to {:?}, not {}",
+            range.start(),
+            range.end(),
+            self.show()
+        )))
+    }
+}
+
+macro_rules! numbers {
+    ($($type:ty: $wanted:literal),*) => {$(
+        impl ParameterValue for $type {
+            fn parse(text: &str) -> Result<Self, String> {
+                text.parse().map_err(|_| $wanted.to_owned())
+            }
+
+            fn show(&self) -> String {
+                self.to_string()
+            }
+
+            fn numbers(&self) -> Vec<f64> {
+                vec![(*self).into()]
+            }
+        }
+    )*};
+}
+numbers!(f32: "a number", f64: "a number", u32: "a whole number");
+
+/// `auto` is `None`.
+impl<T: ParameterValue> ParameterValue for Option<T> {
+    fn parse(text: &str) -> Result<Self, String> {
+        match text.eq_ignore_ascii_case("auto") {
+            true => Ok(None),
+            false => T::parse(text).map(Some).map_err(|wanted| format!("{wanted} or auto")),
+        }
+    }
+
+    fn show(&self) -> String {
+        self.as_ref().map_or("auto".to_owned(), T::show)
+    }
+
+    fn numbers(&self) -> Vec<f64> {
+        self.iter().flat_map(T::numbers).collect()
+    }
+}
+
+impl ParameterValue for bool {
+    fn parse(text: &str) -> Result<Self, String> {
+        text.to_lowercase().parse().map_err(|_| "true or false".to_owned())
+    }
+
+    fn show(&self) -> String {
+        self.to_string()
+    }
+
+    fn numbers(&self) -> Vec<f64> {
+        Vec::new()
+    }
+}
+
+/// `x,y,z`, with or without brackets.
+impl ParameterValue for Vec3 {
+    fn parse(text: &str) -> Result<Self, String> {
+        let parts = text
+            .trim_matches(['(', ')', '[', ']'])
+            .split(',')
+            .map(|part| part.trim().parse::<f32>().ok());
+        match parts.collect::<Option<Vec<_>>>().as_deref() {
+            Some(&[x, y, z]) => Ok(Self::new(x, y, z)),
+            _ => Err("three numbers, as x,y,z".to_owned()),
+        }
+    }
+
+    fn show(&self) -> String {
+        format!("{},{},{}", self.x, self.y, self.z)
+    }
+
+    fn numbers(&self) -> Vec<f64> {
+        self.as_dvec3().to_array().into()
+    }
+}
+
+/// Declares a struct of [`Parameters`](crate::sims::Parameters): each field with one line of
+/// documentation, its default, and the range of its numbers.
+///
+/// ```
+/// use teem::sims::Parameters;
+///
+/// teem::parameters! {
+///     pub struct Weather {
+///         /// Metres a second.
+///         wind: f32 = 3.0, 0.0..=50.0;
+///     }
+/// }
+/// let mut weather = Weather::default();
+/// weather.set("wind", "12")?;
+/// assert!(weather.set("wind", "-1").is_err());
+/// assert_eq!(weather.wind, 12.0);
+/// # Ok::<(), teem::Error>(())
+/// ```
+#[macro_export]
+macro_rules! parameters {
+    (
+        $(#[$meta:meta])*
+        $visibility:vis struct $name:ident {
+            $(#[doc = $about:literal] $field:ident: $type:ty = $default:expr, $range:expr;)+
+        }
+    ) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq)]
+        $visibility struct $name {
+            $(#[doc = $about] pub $field: $type,)+
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default),+ }
+            }
+        }
+
+        impl $crate::sims::Parameters for $name {
+            fn list(&self) -> Vec<$crate::sims::Parameter> {
+                vec![$($crate::sims::Parameter {
+                    name: stringify!($field).trim_start_matches("r#"),
+                    about: $about.trim(),
+                    value: $crate::sims::ParameterValue::show(&self.$field),
+                    range: $range,
+                }),+]
+            }
+
+            fn parse_field(&mut self, key: &str, value: &str) -> Option<Result<(), String>> {
+                $(if key == stringify!($field).trim_start_matches("r#") {
+                    return Some($crate::sims::ParameterValue::parse(value).map(|value| self.$field = value));
+                })+
+                None
+            }
+
+            fn check(&self) -> $crate::Result<()> {
+                $($crate::sims::ParameterValue::check(&self.$field, stringify!($field).trim_start_matches("r#"), $range)?;)+
+                Ok(())
+            }
+        }
+    };
+}

@@ -1,0 +1,133 @@
+//! An interaction that is written once and runs under any plan.
+
+use super::Grid;
+use super::list_passes::{ListFormat, ListPasses};
+use super::raw_grid::RawGrid;
+use super::traversal::{Cast, Scene, Stage, Traversal, Walk};
+use crate::Result;
+use crate::error::ensure;
+use crate::gpu::{Bindings, Gpu, Kernel, Recorder, Shader, library};
+use crate::lazy::made;
+
+/// Calls the WGSL functions `begin`, `pair` and `finish` for each point of a grid and its
+/// neighbours, by the grid's [`Plan`](super::Plan). The grid's WGSL is there as `near`.
+///
+/// ```wgsl
+/// alias Sum = f32;    // or a struct of numbers
+/// fn begin(slot: u32, me: Point3) -> Sum { return 0.0; }
+/// fn pair(sum: ptr<function, Sum>, me: Point3, other: Point3, link: Link) { *sum += 1.0; }
+/// fn finish(slot: u32, me: Point3, sum: Sum) { density[me.index] = sum; }
+/// ```
+///
+/// A `Link` has `delta`, from `me` to the nearest image of `other`, `distance_squared`, `slot`
+/// and `other_slot`.
+pub struct Interaction(Planned);
+
+impl Interaction {
+    /// Between each point of `grid` and the others within its radius.
+    pub fn new<T>(gpu: &Gpu, grid: &Grid<T>, shader: Shader) -> Result<Self> {
+        Self::of(gpu, &grid.raw, Cast::within(&grid.raw, "near"), shader)
+    }
+
+    /// Between each point of `queries` and the points of `grid` within the radius of `grid`.
+    pub fn between<Q, T>(
+        gpu: &Gpu,
+        queries: &Grid<Q>,
+        grid: &Grid<T>,
+        shader: Shader,
+    ) -> Result<Self> {
+        Self::of(gpu, &grid.raw, Cast::between(&queries.raw, &grid.raw)?, shader)
+    }
+
+    fn of(gpu: &Gpu, grid: &RawGrid, cast: Cast, shader: Shader) -> Result<Self> {
+        let mut planned = Planned::new(cast, shader.source(library!("spatial/interaction.wgsl")));
+        planned.kernel(gpu, grid)?;
+        Ok(Self(planned))
+    }
+
+    /// Records the interaction. `bindings` are those of the caller's own variables.
+    pub fn record<T>(
+        &mut self,
+        recorder: &mut Recorder,
+        grid: &Grid<T>,
+        bindings: &Bindings,
+    ) -> Result<()> {
+        self.run(recorder, &grid.raw, None, bindings)
+    }
+
+    /// As [`Interaction::record`], for one made by [`Interaction::between`].
+    pub fn record_between<Q, T>(
+        &mut self,
+        recorder: &mut Recorder,
+        queries: &Grid<Q>,
+        grid: &Grid<T>,
+        bindings: &Bindings,
+    ) -> Result<()> {
+        self.run(recorder, &grid.raw, Some(&queries.raw), bindings)
+    }
+
+    fn run(
+        &mut self,
+        recorder: &mut Recorder,
+        grid: &RawGrid,
+        queries: Option<&RawGrid>,
+        bindings: &Bindings,
+    ) -> Result<()> {
+        ensure!(
+            self.0.traversal.cast.same_set == queries.is_none(),
+            "`Interaction::new` goes with `record`, and `Interaction::between` with `record_between`"
+        );
+        let mut scene = Scene::new(grid, queries);
+        scene.bindings = scene.bindings.and(bindings);
+        self.0.record(recorder, scene)
+    }
+
+    /// Fails if the driver has ended one of the interaction's loops early. Never waits.
+    pub fn check(&mut self) -> Result<()> {
+        self.0.check()
+    }
+}
+
+/// Runs the hooks of `visit.wgsl` fused with the search, or from lists, as the grid's plan says.
+pub(crate) struct Planned {
+    traversal: Traversal,
+    stage: Stage,
+    lists: Option<ListPasses>,
+}
+
+impl Planned {
+    pub fn new(cast: Cast, hooks: Shader) -> Self {
+        Self { traversal: Traversal::new(cast, hooks, false), stage: Stage::default(), lists: None }
+    }
+
+    fn walk(grid: &RawGrid) -> Walk {
+        if grid.plan().stores_lists() { Walk::replaying(grid) } else { Walk::finding(grid) }
+    }
+
+    /// The kernel that calls the hooks under the grid's present plan.
+    pub fn kernel(&mut self, gpu: &Gpu, grid: &RawGrid) -> Result<Kernel> {
+        self.traversal.kernel(gpu, Self::walk(grid))
+    }
+
+    pub fn record(&mut self, recorder: &mut Recorder, mut scene: Scene) -> Result<()> {
+        if scene.grid.plan().stores_lists() {
+            let format = ListFormat { by_index: false, half: false, kept: true };
+            let lists = made(&mut self.lists, || {
+                ListPasses::new(recorder.gpu(), &self.traversal.cast, format, 0)
+            })?;
+            lists.record(recorder, scene.clone())?;
+            scene.bindings = (scene.bindings)
+                .buffer("stored_starts", &lists.starts)
+                .buffer("stored_neighbors", &lists.neighbors);
+        } else {
+            self.lists = None;
+        }
+        let (walk, subjects) = (Self::walk(scene.grid), 0..scene.subjects.max());
+        let scene = self.stage.prepare(recorder, &self.traversal.cast, walk, scene)?;
+        self.traversal.record(recorder, walk, &scene, subjects)
+    }
+
+    pub fn check(&mut self) -> Result<()> {
+        self.lists.as_mut().map_or(Ok(()), ListPasses::check).and(self.traversal.check())
+    }
+}

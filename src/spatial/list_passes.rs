@@ -1,0 +1,191 @@
+//! Count, scan and fill: the passes that store neighbour lists in compressed rows.
+
+use std::ops::Range;
+
+use glam::UVec2;
+
+use super::geometry::GridState;
+use super::traversal::{Cast, Prepared, Scene, Stage, Traversal, Walk};
+use crate::Result;
+use crate::gpu::{
+    Bindings, Buffer, Feedback, Gpu, GpuCount, Kernel, Recorder, Shader, Source, library,
+};
+use crate::lazy::made;
+use crate::parallel::ScanPasses;
+
+/// What the rows and entries of lists are.
+#[derive(Clone, Copy)]
+pub(super) struct ListFormat {
+    /// Places in the input, rather than slots.
+    pub by_index: bool,
+    pub half: bool,
+    /// Whether a skin may keep the lists, which then hold some pairs beyond the radius.
+    pub kept: bool,
+}
+
+pub(super) struct ListPasses {
+    format: ListFormat,
+    stage: Stage,
+    count: Traversal,
+    scan: ScanPasses,
+    fill: Traversal,
+    pub starts: Buffer<u32>,
+    pub neighbors: Buffer<u32>,
+    total: Buffer<u32>,
+    totals: Feedback<u32, u32>,
+    /// The most entries that a build has had.
+    needed: u32,
+    /// The entries and the room of the last build that did not fit.
+    pub overflow: Option<(u32, u32)>,
+    keeper: Option<Keeper>,
+    /// Changes with the buffers, so that no kept list outlives them.
+    version: u32,
+}
+
+struct Keeper {
+    find_stale: Kernel,
+    built_for: Buffer<UVec2>,
+    stale: GpuCount,
+}
+
+impl ListPasses {
+    pub fn new(gpu: &Gpu, cast: &Cast, format: ListFormat, capacity: u32) -> Result<Self> {
+        let traversal = |label: &'static str, hooks: Source| {
+            let hooks = Shader::new(label)
+                .source(hooks.replacing("GRID", &cast.grid_name))
+                .constant("LIST_BY_INDEX", format.by_index);
+            Traversal::new(cast.clone(), hooks, format.half)
+        };
+        Ok(Self {
+            format,
+            stage: Stage::default(),
+            count: traversal("count_lists", library!("spatial/lists/count.wgsl")),
+            scan: ScanPasses::in_place(gpu, true)?,
+            fill: traversal("fill_lists", library!("spatial/lists/fill.wgsl")),
+            starts: Buffer::new(gpu, "lists", 4)?,
+            neighbors: Buffer::new(gpu, "neighbours", capacity.max(1).saturating_add(3) & !3)?,
+            total: Buffer::new(gpu, "totals", 1)?,
+            totals: Feedback::default(),
+            needed: 0,
+            overflow: None,
+            keeper: None,
+            version: 1,
+        })
+    }
+
+    /// All three passes, with room for the most entries that have been heard of.
+    pub fn record(&mut self, recorder: &mut Recorder, scene: Scene) -> Result<()> {
+        self.catch_up()?;
+        if self.needed > self.neighbors.len() {
+            self.reserve(recorder.gpu(), u64::from(self.needed) * 5 / 4)?;
+        }
+        recorder.clear(&self.total, 0..1)?;
+        let scene = self.count(recorder, scene)?;
+        self.scan(recorder, &scene)?;
+        self.fill(recorder, &scene, 0..scene.scene.subjects.max(), 0)?;
+        self.totals.push(self.neighbors.len(), recorder.read(&self.total, 0..1)?);
+        Ok(())
+    }
+
+    /// Makes room for `entries`, or for as many as one buffer holds.
+    pub fn reserve(&mut self, gpu: &Gpu, entries: u64) -> Result<()> {
+        let entries = entries.next_multiple_of(4).min(gpu.max_buffer_bytes() / 4) as u32;
+        self.version += u32::from(entries > self.neighbors.len());
+        self.neighbors.reserve(gpu, "neighbours", entries)
+    }
+
+    /// Leaves the length of each list in `starts`.
+    pub fn count<'a>(
+        &mut self,
+        recorder: &mut Recorder,
+        mut scene: Scene<'a>,
+    ) -> Result<Prepared<'a>> {
+        let rows = scene.subjects.max();
+        self.version += u32::from(rows + 4 > self.starts.len());
+        self.starts.reserve(recorder.gpu(), "lists", rows + 4)?;
+        let walk = self.walk(&scene);
+        if walk.includes_skin {
+            self.keep_if_fresh(recorder, &mut scene)?;
+        }
+        scene.bindings = scene.bindings.buffer("list_starts", &self.starts);
+        let scene = self.stage.prepare(recorder, &self.count.cast, walk, scene)?;
+        self.count.record(recorder, walk, &scene, 0..rows)?;
+        Ok(scene)
+    }
+
+    /// Turns the lengths into starts, which stop at `u32::MAX`.
+    pub fn scan(&mut self, recorder: &mut Recorder, scene: &Prepared) -> Result<()> {
+        self.scan.record(
+            recorder,
+            &scene.scene.subjects,
+            Bindings::new().buffer("sums", &self.starts),
+        )
+    }
+
+    /// Stores the lists of the subjects in `slots`, with entry `base` at the start of the buffer.
+    pub fn fill(
+        &mut self,
+        recorder: &mut Recorder,
+        scene: &Prepared,
+        slots: Range<u32>,
+        base: u32,
+    ) -> Result<()> {
+        let mut scene = scene.clone();
+        scene.scene.bindings = (scene.scene.bindings.value("list_base", &base))
+            .buffer("list_neighbors", &self.neighbors)
+            .buffer("list_total", &self.total);
+        self.fill.record(recorder, self.walk(&scene.scene), &scene, slots)
+    }
+
+    fn walk(&self, scene: &Scene) -> Walk {
+        let mut walk = Walk::finding(scene.grid);
+        walk.includes_skin =
+            self.format.kept && self.count.cast.same_set && scene.grid.desc.skin > 0.0;
+        walk
+    }
+
+    /// Kept lists are made from the anchors, so they come out the same whenever they are made.
+    fn keep_if_fresh(&mut self, recorder: &mut Recorder, scene: &mut Scene) -> Result<()> {
+        let keeper = made(&mut self.keeper, || Keeper::new(recorder.gpu()))?;
+        let bindings = Bindings::new()
+            .buffer("grid", &scene.grid.state)
+            .value("version", &self.version)
+            .buffer("built_for", &keeper.built_for)
+            .buffer("stale", &keeper.stale.launch);
+        recorder.dispatch(&keeper.find_stale, 1, &bindings)?;
+        let records = format!("{}_records", self.count.cast.grid_name);
+        scene.subjects = keeper.stale.up_to(scene.subjects.max(), false);
+        scene.bindings = scene.bindings.clone().buffer(records, scene.grid.anchors());
+        Ok(())
+    }
+
+    pub fn catch_up(&mut self) -> Result<()> {
+        while let Some((room, total)) = self.totals.next()? {
+            self.needed = self.needed.max(total[0]);
+            if total[0] > room {
+                self.overflow = Some((total[0], room));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check(&mut self) -> Result<()> {
+        self.catch_up()?;
+        self.count.check().and(self.fill.check())
+    }
+}
+
+impl Keeper {
+    fn new(gpu: &Gpu) -> Result<Self> {
+        let shader = Shader::new("lists")
+            .import(GpuCount::wgsl())
+            .declare::<GridState>()
+            .source(library!("spatial/lists/find_stale.wgsl"))
+            .workgroup_size(1);
+        Ok(Self {
+            find_stale: shader.kernel(gpu, "find_stale")?,
+            built_for: Buffer::new(gpu, "stamps", 1)?,
+            stale: GpuCount::new(gpu, 0)?,
+        })
+    }
+}

@@ -1,0 +1,213 @@
+//! Building a grid, whatever its records are.
+
+use glam::UVec4;
+
+use super::geometry::{Geometry, GridShape, GridState, TABLE_SIZES};
+use super::records::{RecordFormat, RecordKind};
+use super::{GridDesc, Plan};
+use crate::error::ensure;
+use crate::gpu::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, library};
+use crate::parallel::{Crowding, SortPasses};
+use crate::{Error, Result, gpu_struct};
+
+gpu_struct! {
+    struct GridSettings { shape: GridShape, tables: [UVec4; TABLE_SIZES], version: u32 }
+}
+
+pub(crate) struct RawGrid {
+    pub format: RecordFormat,
+    pub desc: GridDesc,
+    pub(super) geometry: Geometry,
+    pub count: Count,
+    pub records: Buffer<u32>,
+    /// Changes with the settings and the buffers, so that no order outlives them.
+    version: u32,
+    built_version: u32,
+    software: bool,
+    pub(super) state: Buffer<GridState>,
+    prepare: Kernel,
+    sort: SortPasses,
+    crowding: Crowding,
+    built_count: GpuCount,
+    sorted_count: GpuCount,
+    bucket_count: GpuCount,
+    strayed: Buffer<u32>,
+    skin: Option<Skin>,
+}
+
+struct Skin {
+    find_strays: Kernel,
+    refresh: Kernel,
+    anchors: Buffer<u32>,
+}
+
+impl RawGrid {
+    pub fn new(gpu: &Gpu, desc: &GridDesc, format: RecordFormat) -> Result<Self> {
+        let geometry = Geometry::new(desc, format.dimensions, format.kind == RecordKind::Precise)?;
+        let hooks = format.builder_wgsl(desc.is_periodic()).source(library!("spatial/build.wgsl"));
+        let prepare = Shader::new("grid")
+            .import(GpuCount::wgsl())
+            .declare::<GridState>()
+            .declare::<GridSettings>()
+            .source(library!("spatial/prepare.wgsl"))
+            .workgroup_size(1);
+        Ok(Self {
+            desc: *desc,
+            count: Count::Known(0),
+            records: Buffer::new(gpu, "points", format.bytes / 4)?,
+            version: 1,
+            built_version: 0,
+            software: gpu.is_software(),
+            state: Buffer::from_slice(gpu, "grids", &[GridState::empty(geometry.shape)])?,
+            prepare: prepare.kernel(gpu, "prepare")?,
+            sort: SortPasses::new(gpu, hooks)?,
+            crowding: Crowding::default(),
+            built_count: GpuCount::new(gpu, 0)?,
+            sorted_count: GpuCount::new(gpu, 0)?,
+            bucket_count: GpuCount::new(gpu, 0)?,
+            strayed: Buffer::new(gpu, "flags", 1)?,
+            skin: None,
+            geometry,
+            format,
+        })
+    }
+
+    pub fn set_desc(&mut self, desc: &GridDesc) -> Result<()> {
+        if *desc != self.desc {
+            ensure!(
+                desc.is_periodic() == self.desc.is_periodic(),
+                "a grid cannot start or stop being periodic, because kernels are compiled for it"
+            );
+            let precise = self.format.kind == RecordKind::Precise;
+            self.geometry = Geometry::new(desc, self.format.dimensions, precise)?;
+            self.desc = *desc;
+            self.forget_order();
+        }
+        Ok(())
+    }
+
+    /// Makes the next build sort, whatever the skin.
+    pub fn forget_order(&mut self) {
+        self.version = self.version.wrapping_add(1);
+    }
+
+    pub fn plan(&self) -> Plan {
+        self.desc.plan.resolve(self.desc.skin)
+    }
+
+    pub(super) fn flattens(&self) -> bool {
+        self.desc.flatten.unwrap_or(self.software)
+    }
+
+    /// `source` binds what the format's `source_record` reads.
+    pub fn build(
+        &mut self,
+        recorder: &mut Recorder,
+        count: &Count,
+        source: Bindings,
+    ) -> Result<()> {
+        self.reserve(recorder.gpu(), count.max())?;
+        self.built_version = self.version;
+        let Geometry { shape, tables, .. } = self.geometry;
+        let bindings = (source.and(&self.bindings("grid")))
+            .count("count", count)
+            .value("settings", &GridSettings { shape, tables, version: self.version })
+            .buffer("state", &self.state)
+            .buffer("strayed", &self.strayed)
+            .buffer("built_count", &self.built_count.launch)
+            .buffer("sorted_count", &self.sorted_count.launch)
+            .buffer("bucket_count", &self.bucket_count.launch)
+            .buffer("anchors", self.anchors())
+            .buffer("sorted", self.anchors())
+            .buffer("current", &self.records);
+        if let Some(skin) = &self.skin {
+            recorder.dispatch(&skin.find_strays, count, &bindings)?;
+        }
+        recorder.dispatch(&self.prepare, 1, &bindings)?;
+
+        // Where the GPU may choose not to sort, launches are left to it.
+        let (most, direct) = (count.max(), count.is_tight() && self.skin.is_none());
+        self.count = self.built_count.up_to(most, count.is_tight());
+        let buckets = self.bucket_count.up_to(self.geometry.most_buckets(most), direct);
+        self.sort.record(
+            recorder,
+            &self.sorted_count.up_to(most, direct),
+            &buckets,
+            bindings.clone(),
+        )?;
+        if let Some(skin) = &self.skin {
+            recorder.dispatch(&skin.refresh, count, &bindings)?;
+        }
+        self.crowding.follow(recorder, &self.sort)
+    }
+
+    fn reserve(&mut self, gpu: &Gpu, points: u32) -> Result<()> {
+        gpu.check_fits("points", points.into(), self.format.bytes.into())?;
+        let words = points * (self.format.bytes / 4);
+        let starts = self.sort.starts.len();
+        self.sort.reserve(gpu, points, self.geometry.most_buckets(points))?;
+        if words > self.records.len() || self.sort.starts.len() != starts {
+            self.forget_order();
+        }
+        self.records.reserve(gpu, "points", words)?;
+
+        self.skin = match self.skin.take() {
+            _ if self.desc.skin == 0.0 => None,
+            Some(skin) if skin.anchors.len() == self.records.len() => Some(skin),
+            _ => {
+                let shader = self
+                    .format
+                    .builder_wgsl(self.desc.is_periodic())
+                    .source(library!("spatial/skin.wgsl"));
+                Some(Skin {
+                    find_strays: shader.kernel(gpu, "find_strays")?,
+                    refresh: shader.kernel(gpu, "refresh")?,
+                    anchors: Buffer::new(gpu, "points", self.records.len())?,
+                })
+            }
+        };
+        Ok(())
+    }
+
+    /// The records as they were when they were last sorted.
+    pub(super) fn anchors(&self) -> &Buffer<u32> {
+        self.skin.as_ref().map_or(&self.records, |skin| &skin.anchors)
+    }
+
+    /// The anchors and their count, if a skin may keep them. Building from these restores the order.
+    pub fn kept_order(&self) -> Option<(Buffer<u32>, GpuCount)> {
+        let skin = self.skin.as_ref().filter(|_| self.built_version == self.version)?;
+        Some((skin.anchors.clone(), self.built_count.clone()))
+    }
+
+    /// The most candidates that a search is expected to have, if that could make a dispatch long.
+    pub fn long_searches(&self) -> Option<u64> {
+        self.crowding.long_searches(self.count.max(), self.geometry.window(), self.software)
+    }
+
+    pub(super) fn catch_up(&mut self) -> Result<()> {
+        self.crowding.catch_up()
+    }
+
+    pub fn check(&mut self) -> Result<()> {
+        match self.crowding.take_flagged()? {
+            0 => Ok(()),
+            count => Err(Error::Simulation(format!(
+                "the position of {count} of the grid's `{}` records is NaN or infinite; \
+                 they have no neighbours",
+                self.format.label
+            ))),
+        }
+    }
+
+    pub fn wgsl(&self, name: &str) -> Shader {
+        self.format.searcher_wgsl(name, self.desc.is_periodic())
+    }
+
+    pub fn bindings(&self, name: &str) -> Bindings {
+        Bindings::new()
+            .buffer(format!("{name}_grid"), &self.state)
+            .buffer(format!("{name}_starts"), &self.sort.starts)
+            .buffer(format!("{name}_records"), &self.records)
+    }
+}

@@ -1,0 +1,27 @@
+//! The searches on the CPU, with the same results. They share nothing with the GPU path but
+//! their descriptions.
+
+mod cell_grid;
+mod overlaps;
+mod pairs;
+
+pub use cell_grid::CellGrid;
+pub use overlaps::overlaps;
+pub use pairs::pairs;
+
+use super::Plan;
+use crate::Result;
+use crate::error::ensure;
+
+/// The plans that the CPU has.
+pub const PLANS: [Plan; 3] = [Plan::Auto, Plan::Direct, Plan::CombinedEntity];
+
+/// The plan that the CPU runs when it is asked for `plan`.
+pub fn resolve(plan: Plan) -> Result<Plan> {
+    ensure!(
+        PLANS.contains(&plan),
+        "the plan {plan} cannot run on the CPU; those that can are {}",
+        Plan::list(&PLANS)
+    );
+    Ok(if plan == Plan::Direct { plan } else { Plan::CombinedEntity })
+}

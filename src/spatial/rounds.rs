@@ -1,0 +1,155 @@
+//! Splitting a long search across dispatches, for watchdogs and for drivers that end long loops.
+
+use std::ops::Range;
+
+use crate::gpu::{
+    Bindings, Buffer, Count, Feedback, Gpu, GpuCount, Kernel, Recorder, Shader, library,
+};
+use crate::lazy::made;
+use crate::parallel::TESTS_PER_DISPATCH;
+use crate::{Error, Result, gpu_struct};
+
+/// Of the 65,535 loop turns that old Mesa allows, this many are spent on candidates.
+const TURNS_PER_ROUND: u32 = 60_000;
+/// Fewer subjects than this would leave most of a GPU idle.
+const LEAST_SLICE: u64 = 4096;
+
+gpu_struct! {
+    struct RoundWork { first: u32, end: u32, skip: u32, budget: u32, is_final: u32, two: u32 }
+}
+
+/// The size and shape of one search.
+pub(crate) struct Job {
+    pub subjects: Count,
+    /// The subjects to serve.
+    pub range: Range<u32>,
+    /// What to launch, if that is not one invocation for each subject of the range.
+    pub units: Option<Count>,
+    /// The most candidates that a subject can have.
+    pub candidates: u32,
+    /// The candidates that a subject may be expected to have, if that is many.
+    pub long_searches: Option<u64>,
+    /// The lanes of a vector share their loop turns. This many may each spend a whole budget.
+    pub divergence: u32,
+}
+
+impl Job {
+    /// One invocation for each subject, which has no candidates.
+    pub fn over(subjects: &Count) -> Self {
+        Self {
+            subjects: subjects.clone(),
+            range: 0..subjects.max(),
+            units: None,
+            candidates: 0,
+            long_searches: None,
+            divergence: 1,
+        }
+    }
+}
+
+/// Runs kernels that import [`Rounds::wgsl`] and declare a `RoundState`.
+#[derive(Default)]
+pub(crate) struct Rounds {
+    spill: Option<(Buffer<u32>, GpuCount)>,
+    cut_short: Feedback<u32>,
+    was_cut_short: bool,
+}
+
+impl Rounds {
+    pub fn wgsl(gpu: &Gpu) -> Shader {
+        let rounds = match gpu.limits_loops() {
+            true => library!("spatial/rounds/limited.wgsl"),
+            false => library!("spatial/rounds/unlimited.wgsl"),
+        };
+        Shader::new("rounds")
+            .declare::<RoundWork>()
+            .source(library!("spatial/rounds/work.wgsl"))
+            .source(rounds)
+    }
+
+    pub fn record(
+        &mut self,
+        recorder: &mut Recorder,
+        kernel: &Kernel,
+        job: &Job,
+        mut bindings: Bindings,
+    ) -> Result<()> {
+        let gpu = recorder.gpu().clone();
+        let budget = TURNS_PER_ROUND / job.divergence;
+        let rounds = if gpu.limits_loops() { job.candidates.div_ceil(budget).max(1) } else { 1 };
+        if gpu.limits_loops() {
+            let states = if rounds > 1 { job.subjects.max() } else { 0 };
+            bindings = bindings.buffer("round_spill", self.reserve_spill(&gpu, kernel, states)?);
+        }
+
+        let slice = job
+            .long_searches
+            .map_or(u64::MAX, |each| (TESTS_PER_DISPATCH / each.max(1)).max(LEAST_SLICE));
+        let mut first = job.range.start;
+        loop {
+            let end = u64::from(first).saturating_add(slice).min(job.range.end.into()) as u32;
+            let whole = first == 0 && end == job.subjects.max();
+            let subjects = if whole { job.subjects.clone() } else { Count::Known(end - first) };
+            let launch = job.units.clone().unwrap_or(subjects);
+            for round in 0..rounds {
+                let work = RoundWork {
+                    first,
+                    end,
+                    skip: round * budget,
+                    budget,
+                    is_final: u32::from(round + 1 == rounds),
+                    two: 2,
+                };
+                let count = match &mut self.spill {
+                    Some((spill, pending)) if round > 0 => {
+                        pending.max = launch.max();
+                        pending.copy_from(recorder, spill, 0)?;
+                        recorder.clear(spill, 0..1)?;
+                        Count::from(&*pending)
+                    }
+                    _ => launch.clone(),
+                };
+                recorder.dispatch(kernel, count, &bindings.clone().value("round_work", &work))?;
+            }
+            first = end;
+            if first == job.range.end {
+                break;
+            }
+        }
+
+        if let Some((spill, _)) = &self.spill {
+            self.cut_short.push((), recorder.read(spill, 1..2)?);
+            recorder.clear(spill, 0..2)?;
+        }
+        self.catch_up()
+    }
+
+    fn reserve_spill(&mut self, gpu: &Gpu, kernel: &Kernel, states: u32) -> Result<&Buffer<u32>> {
+        let (spill, _) =
+            made(&mut self.spill, || Ok((Buffer::new(gpu, "words", 0)?, GpuCount::new(gpu, 0)?)))?;
+        // The header takes no more room than four states.
+        let (states, bytes) = (u64::from(states) + 5, kernel.size_of("RoundEntry"));
+        gpu.check_fits("sums kept between rounds", states, bytes)?;
+        spill.reserve(gpu, "words", (states * bytes / 4) as u32)?;
+        Ok(spill)
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        while let Some(((), flags)) = self.cut_short.next()? {
+            self.was_cut_short |= flags[0] != 0;
+        }
+        Ok(())
+    }
+
+    /// Fails if the driver has ended a loop of the kernel `label` early since the last call.
+    pub fn check(&mut self, label: &str) -> Result<()> {
+        self.catch_up()?;
+        match std::mem::take(&mut self.was_cut_short) {
+            false => Ok(()),
+            true => Err(Error::Simulation(format!(
+                "`{label}` was cut short: this Mesa software driver ends an invocation's loops \
+                 after 65,535 turns in all; loop less, or use Mesa 26 or a hardware GPU"
+            ))),
+        }
+    }
+}

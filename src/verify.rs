@@ -1,0 +1,143 @@
+//! The GPU against the CPU reference: a report on whether an adapter can be trusted.
+
+use std::fmt::Debug;
+
+use glam::DVec3;
+
+use crate::gpu::{Buffer, Gpu};
+use crate::parallel::{Compact, CountingSort, RadixSort, Reduce, Scan, reference};
+use crate::sims::{MODELS, Model};
+use crate::spatial::{self, Axis, ColliderDesc, GridDesc, OverlapSearch, PairSearch, Plan};
+use crate::workloads::inputs::{self, Spread};
+use crate::{Error, Result};
+
+/// Says what was compared, or fails with the first difference.
+type Comparison = Box<dyn Fn(&Gpu) -> Result<String>>;
+
+/// One comparison.
+pub struct Check {
+    /// What it is of.
+    pub name: String,
+    /// Says what was compared, or fails with the first difference.
+    pub run: Comparison,
+}
+
+impl Check {
+    fn new(name: impl Into<String>, run: impl Fn(&Gpu) -> Result<String> + 'static) -> Self {
+        Self { name: name.into(), run: Box::new(run) }
+    }
+
+    /// The check of one model.
+    pub fn of(model: &'static Model) -> Self {
+        Self::new(model.name, model.verify)
+    }
+
+    /// Those of every primitive, plan and model.
+    pub fn all() -> Vec<Self> {
+        let primitives = [
+            Self::new("scan", scan),
+            Self::new("sorts", sorts),
+            Self::new("compact", compact),
+            Self::new("reduce", reduce),
+        ];
+        let plans =
+            Plan::ALL.map(|plan| Self::new(format!("pairs, {plan}"), move |gpu| pairs(gpu, plan)));
+        let searches = plans.into_iter().chain([Self::new("overlaps", overlaps)]);
+        primitives.into_iter().chain(searches).chain(MODELS.iter().map(Self::of)).collect()
+    }
+}
+
+/// Fails with the first place at which two lists differ.
+pub fn same<T: PartialEq + Debug>(what: &str, gpu: &[T], cpu: &[T]) -> Result<()> {
+    match (0..gpu.len().max(cpu.len())).find(|&index| gpu.get(index) != cpu.get(index)) {
+        None => Ok(()),
+        Some(index) => {
+            let show = |list: &[T]| {
+                list.get(index).map_or("missing".to_owned(), |item| format!("{item:?}"))
+            };
+            Err(Error::Simulation(format!(
+                "{what} {index} is {} on the GPU and {} on the CPU",
+                show(gpu),
+                show(cpu)
+            )))
+        }
+    }
+}
+
+const ITEMS: u32 = 1_100_003;
+
+fn numbers(gpu: &Gpu, below: u32) -> Result<(Vec<u32>, Buffer<u32>)> {
+    let numbers: Vec<_> = inputs::words(ITEMS).into_iter().map(|word| word % below).collect();
+    Buffer::from_slice(gpu, "numbers", &numbers).map(|buffer| (numbers, buffer))
+}
+
+fn scan(gpu: &Gpu) -> Result<String> {
+    let ((numbers, buffer), sums) = (numbers(gpu, u32::MAX)?, Buffer::new(gpu, "sums", ITEMS + 1)?);
+    gpu.run_blocking(|recorder| Scan::default().record(recorder, &buffer, &sums))?;
+    same("sum", &sums.read_blocking(gpu)?, &reference::scan(&numbers))
+        .map(|()| format!("{ITEMS} values"))
+}
+
+fn sorts(gpu: &Gpu) -> Result<String> {
+    let (keys, buffer) = numbers(gpu, 9000)?;
+    let (order, starts) = reference::counting_sort(&keys, 9000);
+    let (mut counting, mut radix) = (CountingSort::new(gpu)?, RadixSort::with_order(gpu)?);
+    gpu.run_blocking(|recorder| {
+        counting.record(recorder, &buffer, 9000).and(radix.record(recorder, &buffer, 32))
+    })?;
+    same("counting sort's item", &counting.order().read_blocking(gpu)?, &order)?;
+    same("counting sort's start", &counting.starts().read_blocking(gpu)?[..starts.len()], &starts)?;
+    same("radix sort's item", &radix.order().read_blocking(gpu)?[..order.len()], &order)
+        .map(|()| format!("{ITEMS} keys"))
+}
+
+fn compact(gpu: &Gpu) -> Result<String> {
+    let ((flags, buffer), mut compact) = (numbers(gpu, 3)?, Compact::new(gpu)?);
+    gpu.run_blocking(|recorder| compact.record(recorder, &buffer))?;
+    let mut kept = compact.kept().read_blocking(gpu)?;
+    kept.truncate(compact.count().buffer().read_blocking(gpu)?[0] as usize);
+    same("kept index", &kept, &reference::compact(&flags)).map(|()| format!("{ITEMS} flags"))
+}
+
+fn reduce(gpu: &Gpu) -> Result<String> {
+    let ((numbers, buffer), mut reduce) = (numbers(gpu, u32::MAX)?, Reduce::<u32>::new(gpu)?);
+    gpu.run_blocking(|recorder| reduce.record(recorder, &buffer))?;
+    let summary = reduce.summary().read_blocking(gpu)?[0];
+    let found = (summary.min.into(), summary.max.into(), summary.total() as f64);
+    same("summary", &[found], &[reference::reduce(&numbers)]).map(|()| format!("{ITEMS} values"))
+}
+
+/// On a lattice of 64ths, so that no pair is near enough to the radius to go either way.
+fn on_lattice(point: DVec3) -> DVec3 {
+    (point * 64.0).round() / 64.0
+}
+
+fn pairs(gpu: &Gpu, plan: Plan) -> Result<String> {
+    let mut total = 0;
+    for (spread, axis) in
+        [(Spread::Clumped, Axis::Unbounded), (Spread::Uniform, Axis::Periodic { length: 11.0 })]
+    {
+        let points: Vec<_> = spread.points(4000).into_iter().map(on_lattice).collect();
+        let grid = GridDesc { radius: 1.0 + 1.0 / 16384.0, axes: [axis; 3], ..Default::default() };
+        let search = PairSearch { points: &points, against: None, dimensions: 3, grid };
+        let found = PairSearch { grid: GridDesc { plan, ..grid }, ..search }
+            .run_blocking(gpu)?
+            .into_sorted();
+        same("pair", &found, &spatial::reference::pairs(&search)?.into_sorted())?;
+        total += found.len();
+    }
+    Ok(format!("{total} pairs"))
+}
+
+fn overlaps(gpu: &Gpu) -> Result<String> {
+    let mut spheres = inputs::spheres(20_000);
+    for (index, sphere) in spheres.iter_mut().enumerate() {
+        let radius = sphere.radius * if index % 1000 == 0 { 20.0 } else { 1.0 };
+        (sphere.center, sphere.radius) =
+            (on_lattice(sphere.center), (radius * 64.0).round() / 64.0);
+    }
+    let search = OverlapSearch { spheres: &spheres, against: None, desc: ColliderDesc::default() };
+    let found = search.run_blocking(gpu)?.into_sorted();
+    same("overlap", &found, &spatial::reference::overlaps(&search)?.into_sorted())
+        .map(|()| format!("{} overlaps", found.len()))
+}

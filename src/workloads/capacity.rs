@@ -1,0 +1,67 @@
+//! The largest population that holds a rate of steps.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use super::flocks::settled;
+use super::{median_milliseconds, seconds_of};
+use crate::error::ensure;
+use crate::gpu::Gpu;
+use crate::sims::{Model, Setup};
+use crate::spatial::{Plan, reference};
+use crate::{Error, Result};
+
+/// The populations that are tried are this many to a doubling, so 9% apart.
+const RUNGS_PER_DOUBLING: f64 = 8.0;
+const FIRST_RUNG: i32 = 80;
+
+/// For each plan, the largest settled population of `model` that makes `rate` steps a second, to
+/// within 9%. `setup` can fix the plan, the seed and parameters. `report` hears of each try.
+pub fn capacities(
+    model: &Model,
+    gpu: Option<&Gpu>,
+    setup: &Setup,
+    rate: f64,
+    report: impl Fn(Plan, u64),
+) -> Result<Vec<(Plan, u64)>> {
+    ensure!(
+        (0.1..=1e6).contains(&rate),
+        "the rate must be from 0.1 to 1000000 steps a second, not {rate}"
+    );
+    let has_plans = (model.start)(gpu, Setup { count: Some(1), ..setup.clone() })?.plan().is_some();
+    let plans = match (setup.plan, gpu) {
+        (Plan::Auto, Some(_)) if has_plans => &Plan::ALL[1..],
+        (Plan::Auto, None) if has_plans => &reference::PLANS[1..],
+        _ => std::slice::from_ref(&setup.plan),
+    };
+
+    let population = |rung: i32| (f64::from(rung) / RUNGS_PER_DOUBLING).exp2().round() as u64;
+    let mut states = BTreeMap::new();
+    // How many times over the step would fit in its time.
+    let mut headroom = |plan: Plan, rung: i32| -> Result<f64> {
+        report(plan, population(rung));
+        let setup = Setup { count: Some(population(rung)), plan, ..setup.clone() };
+        let state = match states.entry(rung) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(settled(model, gpu, &setup)?),
+        };
+        let mut simulation = (model.start)(gpu, Setup { load: Some(state.clone()), ..setup })?;
+        Ok(1e3 / rate / median_milliseconds(|| seconds_of(|| simulation.run_blocking(1)))?)
+    };
+
+    let mut capacity = |plan| {
+        let (mut holds, mut fails, mut rung) = (-1, i32::MAX, FIRST_RUNG);
+        while holds + 1 < fails {
+            let headroom = match headroom(plan, rung) {
+                Err(Error::TooLarge { .. }) => 0.5,
+                other => other?,
+            };
+            *(if headroom >= 1.0 { &mut holds } else { &mut fails }) = rung;
+            // Time is about proportional to population, or to its square for `direct`.
+            let doublings = headroom.log2().min(3.0) / if plan == Plan::Direct { 2.0 } else { 1.0 };
+            rung = (rung + (doublings * RUNGS_PER_DOUBLING) as i32).min(fails - 1).max(holds + 1);
+        }
+        Ok((plan, if holds < 0 { 0 } else { population(holds) }))
+    };
+    plans.iter().map(|&plan| capacity(plan)).collect()
+}

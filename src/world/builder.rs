@@ -1,0 +1,177 @@
+//! Saying what a kernel may see and do.
+
+use std::marker::PhantomData;
+
+use super::names::Name;
+use super::program::{Program, Spec};
+use super::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, World};
+use crate::Result;
+use crate::error::ensure;
+use crate::gpu::{Bindings, GpuType, Layout, Shader, Source};
+
+/// What a kernel takes each time it runs: `()`, or any [`GpuType`], which WGSL has as `params`.
+pub trait Params {
+    /// The layout of `params`, if there is one.
+    const PARAMS: Option<&'static Layout>;
+
+    /// Adds `params` to `bindings`.
+    fn bind(&self, bindings: Bindings) -> Bindings;
+}
+
+impl Params for () {
+    const PARAMS: Option<&'static Layout> = None;
+
+    fn bind(&self, bindings: Bindings) -> Bindings {
+        bindings
+    }
+}
+
+impl<T: GpuType> Params for T {
+    const PARAMS: Option<&'static Layout> = Some(T::LAYOUT);
+
+    fn bind(&self, bindings: Bindings) -> Bindings {
+        bindings.value("params", self)
+    }
+}
+
+/// `var<uniform> params`, if there are any.
+pub(super) fn params_wgsl(params: Option<&Layout>) -> Shader {
+    params.into_iter().fold(Shader::new("params"), |shader, layout| {
+        shader.declare_layout(layout).generated(format!("var<uniform> params: {};", layout.name()))
+    })
+}
+
+/// A kernel in the making. Made by [`World::kernel`].
+///
+/// Its WGSL defines `fn update(me: ptr<function, T>)`, or after [`KernelBuilder::interact`] the
+/// type `Sum` and the functions `begin`, `pair` and `finish`. It can always call:
+///
+/// | WGSL | Meaning |
+/// |---|---|
+/// | `spawn(entity)`, `despawn()` | a birth into its own pool, and its own death, as the step ends |
+/// | `disable()` | hides it from later kernels, grids and colliders |
+/// | `random(stream) -> f32`, `random_bits(stream) -> u32` | one number for each entity, kernel, step and stream |
+/// | `my_handle() -> Handle`, `step_number() -> u32` | |
+/// | `same_handle(a, b)`, `is_somebody(handle)` | |
+#[must_use]
+pub struct KernelBuilder<'a, P = ()> {
+    world: &'a mut World,
+    spec: Result<Spec>,
+    params: PhantomData<P>,
+}
+
+impl<'a> KernelBuilder<'a> {
+    pub(super) fn new(world: &'a mut World, pool: Name, source: Source) -> Self {
+        let spec = pool.index_in(world.id).map(|pool| Spec::new(pool, source));
+        Self { world, spec, params: PhantomData }
+    }
+
+    /// Declares `var<uniform> params: P`. Each run sees the value that it was recorded with.
+    pub fn params<P: GpuType>(self) -> KernelBuilder<'a, P> {
+        let spec = self.spec.map(|spec| Spec { params: Some(P::LAYOUT), ..spec });
+        KernelBuilder { world: self.world, spec, params: PhantomData }
+    }
+}
+
+impl<P> KernelBuilder<'_, P> {
+    fn with(mut self, change: impl FnOnce(&mut Spec, u32) -> Result<()>) -> Self {
+        self.spec = self.spec.and_then(|mut spec| change(&mut spec, self.world.id).map(|()| spec));
+        self
+    }
+
+    fn naming(
+        self,
+        name: &str,
+        part: Name,
+        list: fn(&mut Spec) -> &mut Vec<(String, usize)>,
+    ) -> Self {
+        self.with(|spec, world| {
+            let is_word = name.starts_with(char::is_alphabetic)
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            ensure!(is_word, "{name:?} cannot start a WGSL name");
+            ensure!(!spec.has_name(name), "the kernel has two things called {name:?}");
+            list(spec).push((name.to_owned(), part.index_in(world)?));
+            Ok(())
+        })
+    }
+
+    /// Lets the kernel reach a pool, which may be its own. With the name `sheep`:
+    ///
+    /// | WGSL | Meaning |
+    /// |---|---|
+    /// | `sheep_get(handle) -> Sheep`, `sheep_is_alive(handle)` | as it was before this kernel; zeroes if gone |
+    /// | `sheep_count()`, `sheep_at(index)`, `sheep_handle_at(index)` | for going through a small pool |
+    /// | `sheep_spawn(entity)`, `sheep_despawn(handle)` | as the step ends |
+    /// | `sheep_set_enabled(handle, enabled)` | after this kernel; disabling wins |
+    /// | `sheep_add_FIELD(handle, amount)` | adds to an integer field, after this kernel |
+    /// | `sheep_claim_FIELD(handle)` | after this kernel, puts one claimant's handle in a `Handle` field that has none |
+    pub fn pool<T>(self, name: &str, pool: Pool<T>) -> Self {
+        self.naming(name, pool.0, |spec| &mut spec.pools)
+    }
+
+    /// Lets the kernel search a grid with a loop of its own. It gets the functions of
+    /// [`Grid::wgsl`](crate::spatial::Grid::wgsl), and `{name}_entity(slot)` and `{name}_handle(slot)`.
+    pub fn grid<T>(self, name: &str, grid: PoolGrid<T>) -> Self {
+        self.naming(name, grid.0, |spec| &mut spec.grids)
+    }
+
+    /// As [`KernelBuilder::grid`], and the grid's plan does the searching. For entities `T` and
+    /// neighbours `U`, which have a position field of the same name, the WGSL defines:
+    ///
+    /// ```wgsl
+    /// struct Sum { … }
+    /// fn begin(me: T) -> Sum
+    /// fn pair(sum: ptr<function, Sum>, me: T, other: U, link: Link)
+    /// fn finish(me: ptr<function, T>, sum: Sum)
+    /// ```
+    pub fn interact<T>(self, name: &str, grid: PoolGrid<T>) -> Self {
+        self.grid(name, grid).with(|spec, _| {
+            ensure!(
+                spec.interaction.is_none(),
+                "a kernel interacts through one grid; search others with a loop"
+            );
+            spec.interaction = Some(spec.grids.len() - 1);
+            Ok(())
+        })
+    }
+
+    /// Lets the kernel go through its entity's contacts: `{name}_at(i)` for `i` below
+    /// `{name}_count()` has `other: Handle`, `normal` towards that, `depth` and `time`.
+    pub fn contacts(self, name: &str, contacts: PoolContacts) -> Self {
+        self.naming(name, contacts.0, |spec| &mut spec.contacts)
+    }
+
+    /// Lets the kernel cast rays and find nearest neighbours. It gets the functions of
+    /// [`Colliders::wgsl`](crate::spatial::Colliders::wgsl), and `{name}_handle(index)`.
+    pub fn colliders<Q>(self, name: &str, colliders: PoolColliders<Q>) -> Self {
+        self.naming(name, colliders.0, |spec| &mut spec.colliders)
+    }
+
+    /// Lets the kernel call `{name}_emit(event)`.
+    pub fn events<T>(self, name: &str, events: Events<T>) -> Self {
+        self.naming(name, events.0, |spec| &mut spec.queues)
+    }
+
+    /// Adds shared WGSL, struct declarations or constants.
+    pub fn import(self, shader: Shader) -> Self {
+        self.with(|spec, _| {
+            spec.imports = spec.imports.clone().import(shader);
+            Ok(())
+        })
+    }
+
+    /// Binds the caller's own buffers and textures to variables that the WGSL declares.
+    pub fn bind(self, bindings: &Bindings) -> Self {
+        self.with(|spec, _| {
+            spec.bindings = spec.bindings.clone().and(bindings);
+            Ok(())
+        })
+    }
+
+    /// Compiles the kernel. A mistake in its WGSL is reported with its file, line and column.
+    pub fn build(self) -> Result<EntityKernel<P>> {
+        let World { gpu, id, parts, programs, .. } = self.world;
+        programs.push(Program::new(gpu, parts, self.spec?)?);
+        Ok(EntityKernel::new(*id, programs.len() - 1))
+    }
+}

@@ -1,0 +1,136 @@
+//! Telling which contacts have begun and which have ended.
+
+use glam::Vec3;
+
+use crate::entities::{Directory, Handle, Outbox, OutboxRegion, Packing, Queue, Random, Shelf};
+use crate::gpu::{
+    Bindings, Buffer, Count, Gpu, GpuCount, GpuType, Kernel, Recorder, Shader, library,
+};
+use crate::spatial::{Contact, Contacts};
+use crate::{Result, gpu_struct};
+
+gpu_struct! {
+    /// What happened between an event's source and another entity.
+    pub struct ContactEvent {
+        /// The other entity.
+        pub other: Handle,
+        /// [`ContactEvent::BEGAN`], [`ContactEvent::ONGOING`] or [`ContactEvent::ENDED`].
+        pub phase: u32,
+        /// From the source towards the other. For an end, this and the rest are as last seen.
+        pub normal: Vec3,
+        /// As [`Contact::depth`].
+        pub depth: f32,
+        /// As [`Contact::time`].
+        pub time: f32,
+    }
+
+    struct KnownContact { source: Handle, event: ContactEvent }
+
+    struct ContactReport { outbox: OutboxRegion, directory: u32, phase_if_alone: u32, phase_if_in_both: u32 }
+}
+
+impl ContactEvent {
+    /// The two touch, and did not at the search before.
+    pub const BEGAN: u32 = 1;
+    /// They touched at both.
+    pub const ONGOING: u32 = 2;
+    /// They touched at the search before, and no longer do.
+    pub const ENDED: u32 = 3;
+}
+
+pub(super) struct ContactLog {
+    queue: usize,
+    ongoing: bool,
+    remember: Kernel,
+    report: Kernel,
+    directory: Directory,
+    outbox: Outbox,
+    current: Shelf,
+    /// The contacts of the search before, which are state like any pool.
+    pub previous: Shelf,
+    scratch: (OutboxRegion, Buffer<u32>),
+}
+
+impl ContactLog {
+    pub fn new(
+        gpu: &Gpu,
+        (index, queue): (usize, &Queue),
+        same_set: bool,
+        ongoing: bool,
+    ) -> Result<Self> {
+        let packing = Packing::new(KnownContact::LAYOUT);
+        let current = Shelf::new(gpu, packing.clone(), 0)?;
+        let remember = (current.wgsl("contacts").import(GpuCount::wgsl()).import(Random::wgsl()))
+            .declare::<Contact>()
+            .constant("SAME_SET", same_set)
+            .source(library!("world/collision/remember.wgsl"));
+        let report = Shader::new("contacts")
+            .import(Directory::wgsl("known", &packing))
+            .import(Outbox::wgsl("event", &queue.shelf.packing))
+            .declare::<ContactReport>()
+            .source(library!("world/collision/report.wgsl"));
+        Ok(Self {
+            queue: index,
+            ongoing,
+            remember: remember.kernel(gpu, "remember")?,
+            report: report.kernel(gpu, "report_contacts")?,
+            directory: Directory::new(gpu, &packing)?,
+            outbox: Outbox::new(gpu, &queue.shelf, false)?,
+            current,
+            previous: Shelf::new(gpu, packing, 0)?,
+            scratch: (OutboxRegion::default(), Buffer::new(gpu, "scratch words", 0)?),
+        })
+    }
+
+    pub fn record(
+        &mut self,
+        recorder: &mut Recorder,
+        contacts: &Contacts,
+        queues: &mut [Queue],
+    ) -> Result<()> {
+        let (queue, gpu) = (&mut queues[self.queue], recorder.gpu().clone());
+        if self.current.rows() < contacts.room() {
+            self.current.records =
+                Shelf::allocate(&gpu, &self.current.packing, contacts.room().into())?;
+        }
+        let count = Count::from(contacts.count());
+        let bindings =
+            self.current.bindings().count("count", &count).buffer("contacts", contacts.contacts());
+        recorder.dispatch(&self.remember, &count, &bindings)?;
+
+        let (rows, mut end) = (self.current.rows().max(self.previous.rows()), 0);
+        let outbox = OutboxRegion::place(&mut end, rows, queue.shelf.rows(), &queue.shelf.packing);
+        if outbox != self.scratch.0 {
+            let words = end + Directory::words(rows.next_multiple_of(4));
+            gpu.check_fits("words for contact events", words, 4)?;
+            self.scratch = (outbox, Buffer::new(&gpu, "scratch words", words as u32)?);
+        }
+
+        let (scratch, directory) = (&self.scratch.1, outbox.end);
+        let ongoing = if self.ongoing { ContactEvent::ONGOING } else { 0 };
+        for (reported, known, phase_if_alone, phase_if_in_both) in [
+            (&self.previous, &self.current, ContactEvent::ENDED, 0),
+            (&self.current, &self.previous, ContactEvent::BEGAN, ongoing),
+        ] {
+            self.directory.build(recorder, (scratch, directory), &known.records, &known.count())?;
+            let bindings = Bindings::new()
+                .count("count", &reported.count())
+                .value(
+                    "report",
+                    &ContactReport { outbox, directory, phase_if_alone, phase_if_in_both },
+                )
+                .buffer("contacts", &reported.records)
+                .buffer("known_records", &known.records)
+                .buffer("scratch", scratch);
+            recorder.dispatch(&self.report, reported.count(), &bindings)?;
+            self.outbox.deliver(
+                recorder,
+                (scratch, outbox),
+                &reported.count(),
+                (&queue.shelf, u32::MAX),
+            )?;
+        }
+        queue.has_events = true;
+        self.previous.copy_from(recorder, &self.current)
+    }
+}

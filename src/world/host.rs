@@ -1,0 +1,133 @@
+//! What the host does to entities, and learns of them.
+//!
+//! Changes are queued, and made in order before the next step's first kernel.
+
+use std::ops::Range;
+
+use rayon::slice::ParallelSliceMut;
+
+use super::{Events, Pool, World};
+use crate::Result;
+use crate::entities::{Entity, Event, Flag, Handle, Packing, PoolStatus, RawPool, Spawned};
+use crate::error::ensure;
+use crate::gpu::{Column, GpuType};
+
+impl World {
+    fn raw<T>(&mut self, pool: Pool<T>) -> Result<&mut RawPool> {
+        Ok(&mut self.parts.pools[pool.0.index_in(self.id)?].raw)
+    }
+
+    /// Adds an entity before the next step. Its handle is good at once.
+    pub fn spawn<T: GpuType>(&mut self, pool: Pool<T>, value: T) -> Result<Handle> {
+        Ok(self.spawn_batch(pool, &[value])?.get(0))
+    }
+
+    /// Adds an entity for each value.
+    pub fn spawn_batch<T: GpuType>(&mut self, pool: Pool<T>, values: &[T]) -> Result<Spawned> {
+        let gpu = self.gpu.clone();
+        self.raw(pool)?.spawn(&gpu, values, values.len() as u64)
+    }
+
+    /// Adds `count` copies of `prefab`, made on the GPU. Each has random numbers of its own.
+    pub fn spawn_copies<T: GpuType>(
+        &mut self,
+        pool: Pool<T>,
+        prefab: T,
+        count: u32,
+    ) -> Result<Spawned> {
+        let gpu = self.gpu.clone();
+        self.raw(pool)?.spawn(&gpu, &[prefab], count.into())
+    }
+
+    /// Removes an entity before the next step. As with every call that takes a handle, nothing
+    /// happens if it is gone already.
+    pub fn despawn<T>(&mut self, pool: Pool<T>, handle: Handle) -> Result<()> {
+        self.raw(pool).map(|pool| pool.set_flag(handle, Flag::Dying, true))
+    }
+
+    /// Removes all entities with these ids, such as [`Spawned::ids`], in one pass. `0..u32::MAX`
+    /// is everybody so far, and spares what the host spawns after this call.
+    pub fn despawn_ids<T>(&mut self, pool: Pool<T>, ids: Range<u32>) -> Result<()> {
+        self.raw(pool).map(|pool| pool.cull(ids))
+    }
+
+    /// Shows an entity to kernels, grids and colliders, or hides it from them.
+    pub fn set_enabled<T>(&mut self, pool: Pool<T>, handle: Handle, enabled: bool) -> Result<()> {
+        self.raw(pool).map(|pool| pool.set_flag(handle, Flag::Disabled, !enabled))
+    }
+
+    /// Overwrites an entity before the next step.
+    pub fn set<T: GpuType>(&mut self, pool: Pool<T>, handle: Handle, value: T) -> Result<()> {
+        self.raw(pool).map(|pool| pool.write(handle, 0, &words_of(value)))
+    }
+
+    /// Overwrites one field of an entity, and leaves the rest as kernels have made it.
+    pub fn set_field<T, F: GpuType>(
+        &mut self,
+        pool: Pool<T>,
+        handle: Handle,
+        field: &str,
+        value: F,
+    ) -> Result<()> {
+        let pool = self.raw(pool)?;
+        let words = pool.shelf.packing.field(field, F::LAYOUT)?;
+        pool.write(handle, words.start, &words_of(value));
+        Ok(())
+    }
+
+    /// A pool as of the last step that has come back. Never waits.
+    pub fn status<T>(&mut self, pool: Pool<T>) -> Result<PoolStatus> {
+        self.catch_up()?;
+        Ok(self.raw(pool)?.status())
+    }
+
+    /// The events that have come back since the last call: by step, then by kernel, then by the
+    /// sender's place in its pool. Never waits. Events are kept until they are drained.
+    ///
+    /// If some were lost, this fails once, and the next call gives the rest.
+    pub fn drain<T: GpuType>(&mut self, events: Events<T>) -> Result<Vec<Event<T>>> {
+        self.catch_up()?;
+        let queue = &mut self.parts.queues[events.0.index_in(self.id)?];
+        queue.check()?;
+        Ok(queue.drain())
+    }
+
+    /// One field of all of a pool's entities, enabled or not, for a reduction, a grid or a draw.
+    /// It is good until the next step. Within a step, use [`Step::column`](super::Step::column).
+    pub fn column<T, F: GpuType>(&self, pool: Pool<T>, field: &str) -> Result<Column<F>> {
+        let pool = &self.parts.pools[pool.0.index_in(self.id)?].raw;
+        let (packing, count) = (&pool.shelf.packing, pool.count());
+        let words = packing.field(field, F::LAYOUT)?;
+        ensure!(
+            4 * words.len() == F::LAYOUT.size,
+            "`{}` has padding, which a pool leaves out",
+            F::LAYOUT.name()
+        );
+        Column::new(&pool.shelf.records, 4 * packing.words() as u32, 4 * words.start as u32, count)
+    }
+
+    /// Submits the host's queued changes, and resolves to all of a pool's entities, in id order.
+    pub async fn read<T: GpuType>(&mut self, pool: Pool<T>) -> Result<Vec<Entity<T>>> {
+        self.apply_changes().await?;
+        let gpu = self.gpu.clone();
+        let pool = self.raw(pool)?;
+        let words = pool.status().count * pool.shelf.packing.words() as u32;
+        let records =
+            gpu.run(|recorder| recorder.read(&pool.shelf.records, 0..words)).await?.wait().await?;
+        let mut entities = pool.shelf.packing.unpack(&records);
+        entities.par_sort_unstable_by_key(|entity| entity.handle);
+        Ok(entities)
+    }
+
+    /// The blocking twin of [`World::read`].
+    pub fn read_blocking<T: GpuType>(&mut self, pool: Pool<T>) -> Result<Vec<Entity<T>>> {
+        pollster::block_on(self.read(pool))
+    }
+}
+
+fn words_of<T: GpuType>(value: T) -> Vec<u32> {
+    let packing = Packing::new(T::LAYOUT);
+    let mut words = packing.pack(&[value]);
+    words.truncate(packing.id_word());
+    words
+}

@@ -1,0 +1,48 @@
+//! The step that ties pools, grids, kernels, collisions and events together.
+//!
+//! A [`World`] owns everything, and hands out small `Copy` names for it. A kernel is WGSL that
+//! speaks of one entity; the world supplies the entry point, the bindings and the dispatch.
+//!
+//! ```
+//! use teem::entities::PoolDesc;
+//! use teem::gpu::{Gpu, Source};
+//! use teem::world::World;
+//!
+//! teem::gpu_struct! { struct Cell { energy: f32 } }
+//!
+//! let mut world = World::new(&Gpu::new_blocking()?, 1);
+//! let cells = world.pool::<Cell>(PoolDesc::default())?;
+//! let grow = Source::new("grow.wgsl", "
+//!     fn update(me: ptr<function, Cell>) {
+//!         me.energy += params;
+//!         if me.energy >= 2.0 {
+//!             me.energy /= 2.0;
+//!             spawn(*me);
+//!         }
+//!     }");
+//! let grow = world.kernel(cells, grow).params::<f32>().build()?;
+//!
+//! world.spawn(cells, Cell { energy: 1.0 })?;
+//! world.run_blocking(24, |step| step.run(grow, &0.5))?;
+//! assert_eq!(world.status(cells)?.count, 4096);
+//! # Ok::<(), teem::Error>(())
+//! ```
+
+mod batch;
+mod builder;
+mod channels;
+mod collision;
+mod compose;
+mod contact_events;
+mod host;
+mod names;
+mod program;
+mod receipts;
+mod state;
+mod step;
+
+pub use builder::{KernelBuilder, Params};
+pub use contact_events::ContactEvent;
+pub use names::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid};
+pub use state::World;
+pub use step::{EntityReadback, Step};

@@ -1,0 +1,183 @@
+//! One step: the host's changes, the caller's builds and kernels, and then births and deaths.
+
+use std::marker::PhantomData;
+
+use super::batch::Savepoint;
+use super::{EntityKernel, Params, Pool, PoolGrid, World};
+use crate::Result;
+use crate::entities::{Entity, Handle, Packing, Random};
+use crate::gpu::{Bindings, Buffer, Column, GpuType, Readback, Recorder};
+
+/// A step that is being recorded. Its calls take effect in order.
+pub struct Step<'a, 'encoder> {
+    pub(super) world: &'a mut World,
+    pub(super) recorder: &'a mut Recorder<'encoder>,
+    savepoint: Option<&'a mut Savepoint>,
+}
+
+impl World {
+    /// Records one step into the caller's encoder. Births and deaths take effect as it ends.
+    ///
+    /// Nothing is submitted and nothing waits, so faults come back late: once this step has been
+    /// recorded in full, the result is that of [`World::check`]. If the encoder is dropped, the
+    /// step never happened, and the host's changes wait for the next one.
+    pub fn step<R>(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        work: impl FnOnce(&mut Step) -> Result<R>,
+    ) -> Result<R> {
+        let result = self.record_step(&mut Recorder::new(&self.gpu, encoder), None, work)?;
+        self.check().map(|()| result)
+    }
+
+    /// As [`World::step`], for work between steps, such as setting up: the step's number stays.
+    pub fn edit<R>(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        work: impl FnOnce(&mut Step) -> Result<R>,
+    ) -> Result<R> {
+        self.step(encoder, |step| {
+            step.world.steps -= 1;
+            work(step)
+        })
+    }
+
+    pub(super) fn record_step<R>(
+        &mut self,
+        recorder: &mut Recorder,
+        savepoint: Option<&mut Savepoint>,
+        work: impl FnOnce(&mut Step) -> Result<R>,
+    ) -> Result<R> {
+        self.begin_step(recorder)?;
+        self.steps += 1;
+        let result = work(&mut Step { world: self, recorder, savepoint });
+        self.end_step(recorder).and(result)
+    }
+
+    pub(super) fn begin_step(&mut self, recorder: &mut Recorder) -> Result<()> {
+        self.catch_up()?;
+        self.receipts.issue(recorder, self.steps, &mut self.parts);
+        for grid in &mut self.parts.grids {
+            // When a pool grows depends on timing, and when a grid sorts must not.
+            let pool = &self.parts.pools[grid.pool].raw;
+            if pool.breeds || pool.has_new_entities() {
+                grid.raw.forget_order();
+            }
+        }
+        self.parts.pools.iter_mut().try_for_each(|pool| pool.raw.begin_step(recorder))?;
+        self.parts.queues.iter_mut().try_for_each(|queue| queue.begin_step(&self.gpu))
+    }
+
+    fn end_step(&mut self, recorder: &mut Recorder) -> Result<()> {
+        for index in 0..self.parts.pools.len() {
+            self.parts.bring_home(recorder, index)?;
+            let pool = &mut self.parts.pools[index];
+            pool.raw.settle(recorder)?;
+            (pool.sorted_by, pool.order) = (None, pool.order + 1);
+        }
+        self.parts.grids.iter_mut().for_each(|grid| grid.is_built = false);
+        self.parts.colliders.iter_mut().for_each(|colliders| colliders.built_in_order = None);
+        self.parts.contacts.iter_mut().for_each(|contacts| contacts.found_in_order = None);
+        self.parts.queues.iter_mut().try_for_each(|queue| queue.end_step(recorder, self.steps))
+    }
+}
+
+impl<'encoder> Step<'_, 'encoder> {
+    /// The number of this step, from 1. WGSL has its low 32 bits as `step_number()`.
+    pub fn number(&self) -> u64 {
+        self.world.steps
+    }
+
+    /// For work of the caller's own between kernels.
+    pub fn recorder(&mut self) -> &mut Recorder<'encoder> {
+        self.recorder
+    }
+
+    /// Sorts a pool into a grid. Kernels see its entities there as they are now.
+    pub fn build<T>(&mut self, grid: PoolGrid<T>) -> Result<()> {
+        let (index, parts) = (grid.0.index_in(self.world.id)?, &mut self.world.parts);
+        parts.bring_home(self.recorder, parts.grids[index].pool)?;
+        let grid = &mut parts.grids[index];
+        let pool = &mut parts.pools[grid.pool];
+        grid.raw.build(
+            self.recorder,
+            &pool.raw.count(),
+            Bindings::new().buffer("source", &pool.raw.shelf.records),
+        )?;
+        (grid.is_built, pool.sorted_by, pool.is_in_grid) = (true, Some(index), true);
+        pool.order += 1;
+        Ok(())
+    }
+
+    /// Runs a kernel. `params` is `&()` for one that takes none.
+    pub fn run<P: Params>(&mut self, kernel: EntityKernel<P>, params: &P) -> Result<()> {
+        self.run_with(kernel, params, &Bindings::new())
+    }
+
+    /// Runs a kernel with bindings of the caller's own, on top of those that it was made with.
+    pub fn run_with<P: Params>(
+        &mut self,
+        kernel: EntityKernel<P>,
+        params: &P,
+        bindings: &Bindings,
+    ) -> Result<()> {
+        let index = kernel.0.index_in(self.world.id)?;
+        for buffer in self.world.programs[index].written_buffers(bindings) {
+            self.protect(&buffer)?;
+        }
+        let World { seed, steps, parts, programs, .. } = self.world;
+        let random = Random::new(*seed, *steps, index as u32);
+        programs[index].run(self.recorder, parts, (random, *steps), params.bind(bindings.clone()))
+    }
+
+    /// Has [`World::run`] put `buffer` back as it is now, should it have to run steps again. Call
+    /// it before changing a buffer through [`Step::recorder`]; kernels' buffers need no call.
+    pub fn protect<T: GpuType>(&mut self, buffer: &Buffer<T>) -> Result<()> {
+        self.savepoint
+            .as_mut()
+            .map_or(Ok(()), |savepoint| savepoint.protect(self.recorder, &buffer.cast()))
+    }
+
+    /// One field of all of a pool's entities, enabled or not, as they are at this point.
+    pub fn column<T, F: GpuType>(&mut self, pool: Pool<T>, field: &str) -> Result<Column<F>> {
+        self.world.parts.bring_home(self.recorder, pool.0.index_in(self.world.id)?)?;
+        self.world.column(pool, field)
+    }
+
+    /// Sends one entity, as it is at this point, to the host.
+    pub fn read<T: GpuType>(&mut self, pool: Pool<T>, handle: Handle) -> Result<EntityReadback<T>> {
+        let (index, parts) = (pool.0.index_in(self.world.id)?, &mut self.world.parts);
+        parts.bring_home(self.recorder, index)?;
+        Ok(EntityReadback {
+            record: parts.pools[index].raw.fetch(self.recorder, handle)?,
+            value: PhantomData,
+        })
+    }
+}
+
+/// An entity on its way to the host. Made by [`Step::read`].
+pub struct EntityReadback<T> {
+    record: Readback<u32>,
+    value: PhantomData<T>,
+}
+
+impl<T: GpuType> EntityReadback<T> {
+    /// `None` until the answer has arrived. The answer is `None` if the entity was gone.
+    pub fn try_take(&mut self) -> Result<Option<Option<Entity<T>>>> {
+        Ok(self.record.try_take()?.map(Self::unpack))
+    }
+
+    /// Resolves to the entity, or to `None` if it was gone. Submit the encoder first.
+    pub async fn wait(self) -> Result<Option<Entity<T>>> {
+        self.record.wait().await.map(Self::unpack)
+    }
+
+    /// The blocking twin of [`EntityReadback::wait`].
+    pub fn wait_blocking(self) -> Result<Option<Entity<T>>> {
+        pollster::block_on(self.wait())
+    }
+
+    fn unpack(record: Vec<u32>) -> Option<Entity<T>> {
+        Packing::new(T::LAYOUT).unpack(&record).pop().filter(|entity| entity.handle != Handle::NONE)
+    }
+}
