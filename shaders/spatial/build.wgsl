@@ -1,7 +1,5 @@
 // Counting-sort hooks that read `source_record`s and write them in order of their cells.
 
-var<storage, read_write> sorted: array<grid_Record>;
-
 fn sort_key(item: u32) -> u32 {
     let record = source_record(item);
     let position = grid_position_of(record);
@@ -12,5 +10,5 @@ fn sort_key(item: u32) -> u32 {
 }
 
 fn sort_place(item: u32, slot: u32) {
-    sorted[slot] = source_record(item);
+    sorted_store(slot, source_record(item));
 }

@@ -9,14 +9,13 @@
 //     }
 
 var<storage, read> THIS_starts: array<u32>;
-var<storage, read> THIS_records: array<THIS_Record>;
 
 fn THIS_count() -> u32 { return THIS_grid.count; }
 fn THIS_radius() -> f32 { return THIS_grid.shape.radius; }
 fn THIS_radius_squared() -> f32 { return THIS_grid.shape.radius * THIS_grid.shape.radius; }
-fn THIS_record(slot: u32) -> THIS_Record { return THIS_records[slot]; }
-fn THIS_position(slot: u32) -> THIS_Position { return THIS_position_of(THIS_records[slot]); }
-fn THIS_index(slot: u32) -> u32 { return THIS_index_of(THIS_records[slot], slot); }
+fn THIS_record(slot: u32) -> THIS_Record { return THIS_records_load(slot); }
+fn THIS_position(slot: u32) -> THIS_Position { return THIS_position_of(THIS_records_load(slot)); }
+fn THIS_index(slot: u32) -> u32 { return THIS_index_of(THIS_records_load(slot), slot); }
 
 // Records without a place come after these.
 fn THIS_placed_count() -> u32 { return THIS_starts[THIS_grid.buckets]; }

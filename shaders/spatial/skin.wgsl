@@ -2,9 +2,7 @@
 // sort. Reads the source and the anchors. One invocation is one slot.
 
 var<uniform> count: u32;
-var<storage, read> anchors: array<grid_Record>;
 var<storage, read_write> strayed: atomic<u32>;
-var<storage, read_write> current: array<grid_Record>;
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn find_strays(@builtin(global_invocation_id) id: vec3u) {
@@ -12,7 +10,7 @@ fn find_strays(@builtin(global_invocation_id) id: vec3u) {
     if slot >= count || count != grid_grid.count {
         return;
     }
-    let anchor = anchors[slot];
+    let anchor = anchors_load(slot);
     let record = source_record(grid_index_of(anchor, slot));
     let moved = grid_delta(grid_position_of(anchor), grid_position_of(record));
     // A little under half the skin, which leaves room for rounding.
@@ -30,9 +28,9 @@ fn refresh(@builtin(global_invocation_id) id: vec3u) {
     if slot >= count {
         return;
     }
-    var record = anchors[slot];
+    var record = anchors_load(slot);
     if grid_grid.kept != 0u {
         record = source_record(grid_index_of(record, slot));
     }
-    current[slot] = record;
+    current_store(slot, record);
 }

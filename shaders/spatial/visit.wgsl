@@ -24,7 +24,7 @@ struct Visit {
 var<private> current_visit: Visit;
 
 fn visit_is_due(slot: u32) -> bool {
-    return slot >= round_work.first && slot < min(round_work.end, subject_count()) && round_is_due(slot);
+    return slot >= round_work.first && slot < min(round_work.end, subject_count) && round_is_due(slot);
 }
 
 fn visit_begin(slot: u32) {

@@ -2,9 +2,8 @@
 
 alias Subject = shelf_Packed;
 
-var<uniform> kernel_count: u32;
+var<uniform> subject_count: u32;
 
-fn subject_count() -> u32 { return kernel_count; }
 fn subject_at(slot: u32) -> Subject { return shelf_records[slot]; }
 fn subject_index(me: Subject, slot: u32) -> u32 { return slot; }
 fn subject_position(me: Subject) -> GRID_Position { return shelf_unpack(me).FIELD; }

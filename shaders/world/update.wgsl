@@ -4,19 +4,19 @@ struct RoundState {
     unused: u32,
 }
 
-var<uniform> kernel_count: u32;
+var<uniform> subject_count: u32;
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn update_entities(@builtin(global_invocation_id) id: vec3u) {
     my_index = round_work.first + invocation_index(id);
-    if my_index >= min(round_work.end, kernel_count) {
+    if my_index >= min(round_work.end, subject_count) {
         return;
     }
     my_record = take_me_up(my_index);
     open_outboxes();
     var me = shelf_unpack(my_record);
     if i_am_enabled() {
-        update(&me);
+        update(&me); // fn update(me: ptr<function, Entity>)
     }
     put_me_back(me);
     round_end();

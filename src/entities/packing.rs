@@ -78,9 +78,13 @@ impl Packing {
         records.chunks_exact(self.words()).map(unpack).collect()
     }
 
-    /// The WGSL type of a record.
-    pub fn record_type(&self) -> String {
-        format!("array<vec4u, {}>", self.words() / 4)
+    /// The type of a record.
+    pub fn record(&self) -> Layout {
+        Layout {
+            size: 4 * self.words(),
+            align: 16,
+            shape: Shape::Array(glam::UVec4::LAYOUT, self.words() / 4),
+        }
     }
 
     /// `{name}_Entity`, `{name}_Packed`, and the functions of `record.wgsl`.
@@ -107,7 +111,7 @@ impl Packing {
             .declare::<Handle>()
             .declare_layout(self.layout)
             .alias(&format!("{name}_Entity"), &self.layout.name())
-            .alias(&format!("{name}_Packed"), &self.record_type())
+            .alias(&format!("{name}_Packed"), &self.record().name())
             .constant("ENTITY_ID_BITS", Flag::ID_BITS)
             .constant("ENTITY_DYING", Flag::Dying as u32)
             .constant("ENTITY_DISABLED", Flag::Disabled as u32)

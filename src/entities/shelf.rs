@@ -26,13 +26,13 @@ pub(crate) struct Shelf {
     pub state: Buffer<u32>,
     /// Follows the state's count.
     pub live: GpuCount,
-    pub copy: Kernel,
+    copy: Kernel,
 }
 
 impl Shelf {
     pub fn new(gpu: &Gpu, packing: Packing, rows: u32) -> Result<Self> {
         let copy = Shader::new("pool")
-            .alias("Packed", &packing.record_type())
+            .alias("Packed", &packing.record().name())
             .source(library!("entities/copy.wgsl"));
         Ok(Self {
             records: Self::allocate(gpu, &packing, rows.into())?,

@@ -13,7 +13,7 @@ pub(super) enum Separator {
 }
 
 impl Separator {
-    /// The one that finds the most numbers, and then the least else.
+    /// The one that finds the most numbers, and then the least else. With no numbers, the most names.
     pub fn detect(text: &str) -> Self {
         let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
         let score = |separator: &Self| {
@@ -28,7 +28,7 @@ impl Separator {
                     *(if parse_number(field).is_some() { &mut numbers } else { &mut others }) += 1;
                 }
             }
-            (std::cmp::Reverse(numbers), others)
+            (-numbers, if numbers > 0 { others } else { -others })
         };
         let all =
             [Self::Byte(b','), Self::Byte(b'\t'), Self::Byte(b';'), Self::Byte(b'|'), Self::Blanks];

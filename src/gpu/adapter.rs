@@ -1,4 +1,4 @@
-//! Finding an adapter, and what it needs us to know about it.
+//! Finding an adapter.
 
 use crate::{Error, Result};
 
@@ -40,26 +40,4 @@ pub(super) async fn preferred() -> Result<wgpu::Adapter> {
                 .to_owned(),
         })
     })
-}
-
-/// Mesa's software driver silently ends all loops of an invocation after 65,535 iterations in
-/// total. Version 22 does and 26 does not; those between are assumed to.
-pub(super) fn limits_loops(name: &str, driver_info: &str) -> bool {
-    let major = driver_info
-        .split_once("Mesa ")
-        .and_then(|(_, version)| version.split('.').next()?.parse::<u32>().ok());
-    name.contains("llvmpipe") && major.is_none_or(|major| major < 26)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::limits_loops;
-
-    #[test]
-    fn only_old_llvmpipe_limits_loops() {
-        assert!(limits_loops("llvmpipe (LLVM 15.0.6, 256 bits)", "Mesa 22.3.6 (LLVM 15.0.6)"));
-        assert!(limits_loops("llvmpipe", "4.5 (Core Profile) Mesa 22.3.6"));
-        assert!(!limits_loops("llvmpipe (LLVM 21.1.0, 256 bits)", "Mesa 26.0.1"));
-        assert!(!limits_loops("AMD Radeon RX 6600 (RADV NAVI23)", "Mesa 22.3.6"));
-    }
 }

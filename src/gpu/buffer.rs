@@ -21,21 +21,30 @@ pub struct Buffer<T> {
 /// A wgpu buffer whose end can be watched, so that cached bind groups do not keep it alive.
 pub(super) struct Memory {
     pub raw: wgpu::Buffer,
-    /// Where its size was counted, unless it is the caller's.
-    counted_in: Option<Arc<Mutex<Usage>>>,
+    /// Absent if it is the caller's.
+    _counted: Option<Counted>,
 }
 
 impl Memory {
     pub fn uncounted(raw: wgpu::Buffer) -> Arc<Self> {
-        Arc::new(Self { raw, counted_in: None })
+        Arc::new(Self { raw, _counted: None })
     }
 }
 
-impl Drop for Memory {
+/// Bytes that count in a device's [`Usage`] until this is dropped.
+pub(super) struct Counted(Arc<Mutex<Usage>>, u64);
+
+impl Counted {
+    pub fn new(gpu: &Gpu, bytes: u64) -> Self {
+        gpu.count_allocation();
+        lock(&gpu.0.usage).bytes += bytes;
+        Self(gpu.0.usage.clone(), bytes)
+    }
+}
+
+impl Drop for Counted {
     fn drop(&mut self) {
-        if let Some(usage) = &self.counted_in {
-            lock(usage).bytes -= self.raw.size();
-        }
+        lock(&self.0).bytes -= self.1;
     }
 }
 
@@ -60,9 +69,7 @@ impl<T: GpuType> Buffer<T> {
             mapped_at_creation: false,
         });
         gpu.check()?;
-        gpu.count_allocation();
-        lock(&gpu.0.usage).bytes += size;
-        let memory = Arc::new(Memory { raw, counted_in: Some(gpu.0.usage.clone()) });
+        let memory = Arc::new(Memory { raw, _counted: Some(Counted::new(gpu, size)) });
         Ok(Self { memory, len, element: PhantomData })
     }
 

@@ -7,9 +7,9 @@ use naga::AddressSpace;
 use naga::valid::{FunctionInfo, ValidationFlags};
 use wgpu::{BindingType, BufferBindingType};
 
+use super::composed::Composed;
 use super::device::one_line;
 use super::reflect::Slot;
-use super::shader::Composed;
 use super::{Gpu, Shader, lock};
 use crate::{Error, Result};
 
@@ -159,7 +159,7 @@ fn slots(module: &naga::Module, uses: &FunctionInfo, composed: &Composed) -> Res
             continue;
         }
         let span = module.global_variables.get_span(handle);
-        let mut slot = Slot::new(module, variable, composed.locate([span]))
+        let mut slot = Slot::new(module, variable, composed.locate(&[span]))
             .map_err(|message| composed.error([span], message))?;
         if let BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable },

@@ -3,16 +3,18 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use futures_channel::oneshot;
+
 use super::compile::Pipelines;
 use super::profiler::Timestamps;
 use super::readback::StagingPool;
 use super::uniforms::UniformPages;
-use super::{Recorder, adapter, lock};
+use super::{Recorder, Tuning, adapter, lock};
 use crate::{Error, Result};
 
 /// A wgpu device and queue, with the caches that teem keeps for them. Clones share everything.
 #[derive(Clone)]
-pub struct Gpu(pub(super) Arc<Shared>);
+pub struct Gpu(pub(super) Arc<Shared>, Tuning);
 
 pub(super) struct Shared {
     device: wgpu::Device,
@@ -86,18 +88,21 @@ impl Gpu {
     /// Runs as a guest on the caller's device. Nothing is installed on it, and only calls that
     /// are `async` or named `…_blocking` submit or wait.
     pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self(Arc::new(Shared {
-            device: device.clone(),
-            queue: queue.clone(),
-            info: device.adapter_info(),
-            limits: device.limits(),
-            fault: Arc::default(),
-            usage: Arc::default(),
-            pipelines: Pipelines::default(),
-            uniforms: UniformPages::default(),
-            staging: StagingPool::default(),
-            timestamps: Mutex::default(),
-        }))
+        Self(
+            Arc::new(Shared {
+                device: device.clone(),
+                queue: queue.clone(),
+                info: device.adapter_info(),
+                limits: device.limits(),
+                fault: Arc::default(),
+                usage: Arc::default(),
+                pipelines: Pipelines::default(),
+                uniforms: UniformPages::default(),
+                staging: StagingPool::default(),
+                timestamps: Mutex::default(),
+            }),
+            Tuning::of(&device.adapter_info()),
+        )
     }
 
     /// The wgpu device.
@@ -125,9 +130,14 @@ impl Gpu {
         self.info().device_type == wgpu::DeviceType::Cpu
     }
 
-    /// Whether the driver ends an invocation's loops after 65,535 iterations in all.
-    pub fn limits_loops(&self) -> bool {
-        adapter::limits_loops(&self.info().name, &self.info().driver_info)
+    /// How kernels are written for this adapter.
+    pub fn tuning(&self) -> Tuning {
+        self.1
+    }
+
+    /// The same device, with another tuning for all that is made with it.
+    pub fn tuned(&self, tuning: Tuning) -> Self {
+        Self(self.0.clone(), tuning)
     }
 
     /// Memory held and work recorded so far.
@@ -153,29 +163,40 @@ impl Gpu {
         self.0.fault.get().map_or(Ok(()), |fault| Err(Error::Device(fault.clone())))
     }
 
-    /// Records into a new encoder, submits it, and resolves when the device has finished.
+    /// Records into a new encoder and submits it. Resolves when the device has finished, and what
+    /// was read back has arrived.
     pub async fn run<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
-        let result = self.submit(record)?;
-        let (sender, mut done) = futures_channel::oneshot::channel();
-        self.queue().on_submitted_work_done(move || _ = sender.send(()));
-        self.until(&mut done).await?;
+        let (result, done) = self.submit(record)?;
+        self.poll_on_a_thread().await?;
+        _ = done.await;
         Ok(result)
     }
 
     /// The blocking twin of [`Gpu::run`].
     pub fn run_blocking<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
-        let result = self.submit(record)?;
+        let (result, done) = self.submit(record)?;
         self.wait_idle()?;
+        _ = pollster::block_on(done);
         Ok(result)
     }
 
-    fn submit<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
+    /// Another thread's poll may be the one that calls back, so the receiver is cancelled only once
+    /// every callback of the recorder has run.
+    fn submit<R>(
+        &self,
+        record: impl FnOnce(&mut Recorder) -> Result<R>,
+    ) -> Result<(R, oneshot::Receiver<()>)> {
+        let (sender, done) = oneshot::channel();
         let mut encoder = self.device().create_command_encoder(&Default::default());
-        let result = record(&mut Recorder::new(self, &mut encoder))?;
+        let mut recorder = Recorder::new(self, &mut encoder);
+        recorder.awaited = Some(Arc::new(sender));
+        let result = record(&mut recorder)?;
+        recorder.when_done(|| ());
+        drop(recorder);
         let commands = encoder.finish();
         self.check()?;
         self.queue().submit([commands]);
-        Ok(result)
+        Ok((result, done))
     }
 
     fn wait_idle(&self) -> Result<()> {
@@ -186,22 +207,18 @@ impl Gpu {
         status.map(drop).map_err(device_error)
     }
 
-    /// Awaits a wgpu callback. Native wgpu only calls back while someone polls, so a thread does.
-    pub(super) async fn until<T>(
-        &self,
-        callback: &mut futures_channel::oneshot::Receiver<T>,
-    ) -> Result<T> {
-        #[cfg(not(target_family = "wasm"))]
-        {
-            let (gpu, (sender, idle)) = (self.clone(), futures_channel::oneshot::channel());
-            std::thread::spawn(move || {
-                let status = gpu.wait_idle();
-                drop(gpu);
-                sender.send(status)
-            });
-            idle.await.map_err(device_error)??;
+    /// Native wgpu only calls back while someone polls, so a thread does, until the device is idle.
+    pub(super) async fn poll_on_a_thread(&self) -> Result<()> {
+        if cfg!(target_family = "wasm") {
+            return Ok(());
         }
-        callback.await.map_err(|_| Error::NotSubmitted)
+        let (gpu, (sender, idle)) = (self.clone(), oneshot::channel());
+        std::thread::spawn(move || {
+            let status = gpu.wait_idle();
+            drop(gpu);
+            sender.send(status)
+        });
+        idle.await.map_err(device_error)?
     }
 
     pub(super) fn count_allocation(&self) {

@@ -19,8 +19,10 @@ const MOST_BIND_GROUPS: usize = 32;
 #[derive(Clone)]
 pub struct Kernel {
     pub(super) pipeline: Arc<Pipeline>,
-    bind_groups: Arc<Mutex<Vec<(Vec<Identity>, wgpu::BindGroup)>>>,
+    bind_groups: Arc<Mutex<Vec<BindGroup>>>,
 }
+
+type BindGroup = (Vec<Identity>, wgpu::BindGroup);
 
 /// What is bound to one slot, without keeping a buffer alive.
 enum Identity {

@@ -16,7 +16,7 @@ pub trait GpuType: Copy + Send + Sync + 'static {
 }
 
 /// A type as WGSL sees it.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layout {
     /// Its size in bytes.
     pub size: usize,
@@ -27,7 +27,7 @@ pub struct Layout {
 }
 
 /// The kinds of WGSL type.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     /// One number.
     Scalar(Scalar),

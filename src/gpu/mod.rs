@@ -30,6 +30,7 @@ mod adapter;
 mod bindings;
 mod buffer;
 mod compile;
+mod composed;
 mod count;
 mod device;
 mod feedback;
@@ -40,6 +41,8 @@ mod readback;
 mod recorder;
 mod reflect;
 mod shader;
+mod store;
+mod tuning;
 mod uniforms;
 
 pub use adapter::adapters;
@@ -53,9 +56,11 @@ pub use profiler::{PassTime, Profiler};
 pub use readback::Readback;
 pub use recorder::Recorder;
 pub use shader::{Shader, Source};
+pub use tuning::Tuning;
 
 pub(crate) use feedback::Feedback;
 pub(crate) use shader::library;
+pub(crate) use store::{Store, StoreFormat};
 
 /// Locks state that no panic can leave half changed.
 pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

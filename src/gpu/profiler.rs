@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use glam::UVec2;
 
+use super::recorder::Awaited;
 use super::{Feedback, Gpu, Readback, lock};
 use crate::{Error, Result};
 
@@ -87,13 +88,18 @@ impl Timestamps {
         })
     }
 
-    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder, labels: Vec<String>) {
+    pub fn resolve(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        labels: Vec<String>,
+        awaited: Awaited,
+    ) {
         let queries = 2 * labels.len() as u32;
         if queries > 0 {
             encoder.resolve_query_set(&self.queries, 0..queries, &self.resolved, 0);
             let bytes = 0..u64::from(queries * wgpu::QUERY_SIZE);
             lock(&self.in_flight)
-                .push(labels, Readback::record(&self.gpu, encoder, &self.resolved, bytes));
+                .push(labels, Readback::record(&self.gpu, encoder, &self.resolved, bytes, awaited));
         }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use futures_channel::oneshot;
 
 use super::device::device_error;
+use super::recorder::Awaited;
 use super::{Gpu, GpuType, lock};
 use crate::{Error, Result};
 
@@ -50,13 +51,15 @@ impl<T: GpuType> Readback<T> {
         encoder: &mut wgpu::CommandEncoder,
         source: &wgpu::Buffer,
         range: Range<u64>,
+        awaited: Awaited,
     ) -> Self {
         let bytes = range.end - range.start;
         let staging = gpu.0.staging.take(gpu, bytes);
         let (sender, mapped) = oneshot::channel();
         encoder.copy_buffer_to_buffer(source, range.start, &staging, 0, bytes);
-        encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., |result| {
-            _ = sender.send(result)
+        encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| {
+            _ = sender.send(result);
+            drop(awaited);
         });
         Self { gpu: gpu.clone(), staging, bytes, mapped, element: PhantomData }
     }
@@ -78,7 +81,8 @@ impl<T: GpuType> Readback<T> {
         if let Some(values) = self.try_take()? {
             return Ok(values);
         }
-        let mapped = self.gpu.until(&mut self.mapped).await?;
+        self.gpu.poll_on_a_thread().await?;
+        let mapped = (&mut self.mapped).await.map_err(|_| Error::NotSubmitted)?;
         self.open(mapped, Self::decode)
     }
 

@@ -16,6 +16,9 @@ use crate::error::ensure;
 /// Agrees with `prelude.wgsl`.
 const WORKGROUPS_PER_ROW: u32 = 1024;
 
+/// Held by each callback of a recorder that somebody is waiting for.
+pub(super) type Awaited = Option<Arc<futures_channel::oneshot::Sender<()>>>;
+
 /// Puts dispatches, copies and read-backs into an encoder, in order. It never submits.
 ///
 /// Drop it before finishing the encoder.
@@ -27,6 +30,7 @@ pub struct Recorder<'a> {
     uniforms: UniformWriter,
     timestamps: Option<Arc<Timestamps>>,
     timed: Vec<String>,
+    pub(super) awaited: Awaited,
 }
 
 impl<'a> Recorder<'a> {
@@ -39,6 +43,7 @@ impl<'a> Recorder<'a> {
             uniforms: Default::default(),
             timestamps: lock(&gpu.0.timestamps).upgrade(),
             timed: Vec::new(),
+            awaited: None,
         }
     }
 
@@ -96,7 +101,11 @@ impl<'a> Recorder<'a> {
 
     /// Calls `callback` once the encoder's work is done, or drops it if the encoder is dropped.
     pub(crate) fn when_done(&mut self, callback: impl FnOnce() + Send + 'static) {
-        self.encoder().on_submitted_work_done(callback);
+        let awaited = self.awaited.clone();
+        self.encoder().on_submitted_work_done(move || {
+            callback();
+            drop(awaited);
+        });
     }
 
     /// Sets a range of elements to zero.
@@ -161,7 +170,7 @@ impl<'a> Recorder<'a> {
     ) -> Result<Readback<T>> {
         let bytes = buffer.byte_range(range.start, range.len() as u64, BufferUsages::COPY_SRC)?;
         self.pass = None;
-        Ok(Readback::record(&self.gpu, self.encoder, buffer.raw(), bytes))
+        Ok(Readback::record(&self.gpu, self.encoder, buffer.raw(), bytes, self.awaited.clone()))
     }
 }
 
@@ -169,7 +178,7 @@ impl Drop for Recorder<'_> {
     fn drop(&mut self) {
         self.pass = None;
         if let Some(timestamps) = &self.timestamps {
-            timestamps.resolve(self.encoder, std::mem::take(&mut self.timed));
+            timestamps.resolve(self.encoder, std::mem::take(&mut self.timed), self.awaited.take());
         }
         self.uniforms.finish(&self.gpu, self.encoder);
     }

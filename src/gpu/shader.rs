@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
+use super::composed::Composed;
 use super::{Gpu, GpuType, Kernel, Layout};
 use crate::{Error, Result};
 
@@ -131,7 +132,11 @@ impl Shader {
 
     /// Declares `const name = value`, for a `bool`, `f32`, `i32` or `u32`.
     pub fn constant<T: Debug + Into<f64>>(self, name: &str, value: T) -> Self {
-        self.generated(format!("const {name}: {} = {value:?};", std::any::type_name::<T>()))
+        // WGSL reads a literal as an `f64`, in which the short form of `f32::MAX` is too large.
+        let ty = std::any::type_name::<T>();
+        let literal =
+            if ty == "f32" { format!("{:?}", value.into()) } else { format!("{value:?}") };
+        self.generated(format!("const {name}: {ty} = {literal};"))
     }
 
     pub(crate) fn alias(self, name: &str, ty: &str) -> Self {
@@ -197,52 +202,6 @@ impl Shader {
         let mut sources = sized.sources;
         sources.sort_by_key(|source| source.built_in);
 
-        let mut composed = Composed { label: sized.label, text: String::new(), files: Vec::new() };
-        for source in sources {
-            let start = composed.text.len();
-            composed.text.extend([&*source.text, "\n"]);
-            composed.files.push((start, source));
-        }
-        composed
-    }
-}
-
-pub(super) struct Composed {
-    label: Cow<'static, str>,
-    pub text: String,
-    /// Each source, and the byte at which it starts in `text`.
-    files: Vec<(usize, Source)>,
-}
-
-impl Composed {
-    /// `file:line:column` of the first span in a user's file, or else of the first span, and
-    /// whether it is a user's.
-    pub fn locate(&self, spans: impl IntoIterator<Item = naga::Span>) -> (String, bool) {
-        let places = spans.into_iter().filter_map(|span| {
-            let byte = span.to_range()?.start;
-            let (start, source) = self.files.iter().rfind(|(start, _)| *start <= byte)?;
-            Some((source, &self.text[*start..byte]))
-        });
-        match places.min_by_key(|(source, _)| source.built_in) {
-            Some((source, before)) => {
-                let line = before.matches('\n').count() + 1;
-                let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-                (format!("{}:{line}:{column}", source.name), !source.built_in)
-            }
-            None => (self.label.to_string(), false),
-        }
-    }
-
-    pub fn error(
-        &self,
-        spans: impl IntoIterator<Item = naga::Span>,
-        message: impl Into<String>,
-    ) -> Error {
-        Error::Shader { location: self.locate(spans).0, message: message.into() }
-    }
-
-    /// Whether any of the WGSL is the user's.
-    pub fn has_user_code(&self) -> bool {
-        self.files.iter().any(|(_, source)| !source.built_in)
+        Composed::new(sized.label, sources)
     }
 }

@@ -52,9 +52,6 @@ pub struct GridDesc {
     pub skin: f32,
     /// The cells along each side of a block of [`Plan::MergedCellList`], from 1 to 8.
     pub merge: u32,
-    /// Whether an entity joins its rows of cells into one loop, which costs arithmetic and saves
-    /// waiting for other lanes. By default it does so on software adapters.
-    pub flatten: Option<bool>,
 }
 
 impl Default for GridDesc {
@@ -66,7 +63,6 @@ impl Default for GridDesc {
             plan: Plan::Auto,
             skin: 0.0,
             merge: 4,
-            flatten: None,
         }
     }
 }

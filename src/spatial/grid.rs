@@ -24,7 +24,7 @@ pub struct Grid<T> {
 impl<P: Position> Grid<P> {
     /// A grid of `Vec2` or `Vec3`. Each record has a `position`, and its `index` in the input.
     pub fn new(gpu: &Gpu, desc: &GridDesc) -> Result<Self> {
-        Self::with_format(gpu, desc, RecordFormat::point::<P>())
+        Self::with_format(gpu, desc, RecordFormat::point::<P>(gpu))
     }
 }
 
@@ -32,7 +32,7 @@ impl Grid<PrecisePoint> {
     /// A grid in 2 or 3 dimensions for positions that `f32` cannot tell apart.
     pub fn precise(gpu: &Gpu, desc: &GridDesc, dimensions: usize) -> Result<Self> {
         ensure!(matches!(dimensions, 2 | 3), "a grid has 2 or 3 dimensions, not {dimensions}");
-        Self::with_format(gpu, desc, RecordFormat::precise(dimensions))
+        Self::with_format(gpu, desc, RecordFormat::precise(gpu, dimensions))
     }
 
     /// Splits a position into a cell of this grid and a fraction. In 2D, z must be 0.
@@ -45,7 +45,7 @@ impl<T: GpuType> Grid<T> {
     /// A grid whose records are the caller's whole structs, found by their field `position_field`.
     /// Neighbours' data then lies together in memory, which is the fastest way to read it.
     pub fn carrying(gpu: &Gpu, desc: &GridDesc, position_field: &str) -> Result<Self> {
-        Self::with_format(gpu, desc, RecordFormat::carried(T::LAYOUT, position_field)?)
+        Self::with_format(gpu, desc, RecordFormat::carried(gpu, T::LAYOUT, position_field)?)
     }
 
     fn with_format(gpu: &Gpu, desc: &GridDesc, format: RecordFormat) -> Result<Self> {
@@ -72,9 +72,9 @@ impl<T: GpuType> Grid<T> {
         let (points, format) = (points.into(), &self.raw.format);
         ensure!(
             format.kind == RecordKind::Point
-                || (points.stride, points.offset) == (format.bytes / 4, 0),
+                || (points.stride, points.offset) == (format.words(), 0),
             "a grid of `{}` is built from whole, consecutive records",
-            format.name
+            format.label
         );
         self.raw.build(recorder, &points.count, points.bindings())
     }

@@ -155,7 +155,7 @@ impl ListPasses {
         recorder.dispatch(&keeper.find_stale, 1, &bindings)?;
         let records = format!("{}_records", self.count.cast.grid_name);
         scene.subjects = keeper.stale.up_to(scene.subjects.max(), false);
-        scene.bindings = scene.bindings.clone().buffer(records, scene.grid.anchors());
+        scene.bindings = scene.bindings.clone().and(&scene.grid.anchors().bindings(&records));
         Ok(())
     }
 

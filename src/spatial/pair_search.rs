@@ -112,7 +112,7 @@ async fn search<T: GpuType>(
     let mut inputs = Vec::new();
     for (grid, points) in grids.iter().zip(sets) {
         let points = points.as_ref();
-        gpu.check_fits("points", points.len() as u64, grid.raw.format.bytes.into())?;
+        gpu.check_fits("points", points.len() as u64, 4 * u64::from(grid.raw.format.words()))?;
         let points = points.iter().zip(0..).map(|(&point, row)| convert(grid, point, row));
         inputs.push(Buffer::from_slice(gpu, "points", &points.collect::<Result<Vec<_>>>()?)?);
     }
@@ -131,8 +131,8 @@ async fn search<T: GpuType>(
     finder.find(gpu, &mut grids, &vec![warm_up; sets.len()]).await?;
     let mut pairs = finder.find(gpu, &mut grids, &inputs).await?;
 
-    pairs.subject_rows = rows_of_slots(gpu, &grids[0]).await?;
-    if let Some(grid) = grids.get(1) {
+    pairs.subject_rows = rows_of_slots(gpu, &mut grids[0]).await?;
+    if let Some(grid) = grids.get_mut(1) {
         pairs.other_rows = Some(rows_of_slots(gpu, grid).await?);
     }
     Ok(pairs)
@@ -196,9 +196,14 @@ impl Finder {
     }
 }
 
-async fn rows_of_slots<T>(gpu: &Gpu, grid: &Grid<T>) -> Result<Vec<u32>> {
-    let (format, records) = (&grid.raw.format, grid.raw.records.read(gpu).await?);
-    let records =
-        records.chunks_exact(format.bytes as usize / 4).take(grid.raw.count.max() as usize);
-    Ok(records.map(|record| record[format.index_word()]).collect())
+async fn rows_of_slots<T>(gpu: &Gpu, grid: &mut Grid<T>) -> Result<Vec<u32>> {
+    let raw = &mut grid.raw;
+    let records = Buffer::new(gpu, "words of points", raw.count.max().max(1) * raw.format.words())?;
+    gpu.run(|recorder| raw.export(recorder, false, &records)).await?;
+    let records = records.read(gpu).await?;
+    Ok(records
+        .chunks_exact(raw.format.words() as usize)
+        .take(raw.count.max() as usize)
+        .map(|record| record[raw.format.index_word()])
+        .collect())
 }

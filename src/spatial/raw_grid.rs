@@ -6,7 +6,10 @@ use super::geometry::{Geometry, GridShape, GridState, TABLE_SIZES};
 use super::records::{RecordFormat, RecordKind};
 use super::{GridDesc, Plan};
 use crate::error::ensure;
-use crate::gpu::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, library};
+use crate::gpu::{
+    Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, Store, Tuning, library,
+};
+use crate::lazy::made;
 use crate::parallel::{Crowding, SortPasses};
 use crate::{Error, Result, gpu_struct};
 
@@ -19,11 +22,13 @@ pub(crate) struct RawGrid {
     pub desc: GridDesc,
     pub(super) geometry: Geometry,
     pub count: Count,
-    pub records: Buffer<u32>,
+    records: Store,
+    export: Option<Kernel>,
     /// Changes with the settings and the buffers, so that no order outlives them.
     version: u32,
     built_version: u32,
     software: bool,
+    pub(super) tuning: Tuning,
     pub(super) state: Buffer<GridState>,
     prepare: Kernel,
     sort: SortPasses,
@@ -38,13 +43,16 @@ pub(crate) struct RawGrid {
 struct Skin {
     find_strays: Kernel,
     refresh: Kernel,
-    anchors: Buffer<u32>,
+    anchors: Store,
 }
 
 impl RawGrid {
     pub fn new(gpu: &Gpu, desc: &GridDesc, format: RecordFormat) -> Result<Self> {
         let geometry = Geometry::new(desc, format.dimensions, format.kind == RecordKind::Precise)?;
-        let hooks = format.builder_wgsl(desc.is_periodic()).source(library!("spatial/build.wgsl"));
+        let hooks = format
+            .builder_wgsl(desc.is_periodic())
+            .import(format.store.writer_wgsl("sorted"))
+            .source(library!("spatial/build.wgsl"));
         let prepare = Shader::new("grid")
             .import(GpuCount::wgsl())
             .declare::<GridState>()
@@ -54,7 +62,9 @@ impl RawGrid {
         Ok(Self {
             desc: *desc,
             count: Count::Known(0),
-            records: Buffer::new(gpu, "points", format.bytes / 4)?,
+            records: Store::new(gpu, "points", format.store, 0)?,
+            export: None,
+            tuning: gpu.tuning(),
             version: 1,
             built_version: 0,
             software: gpu.is_software(),
@@ -95,10 +105,6 @@ impl RawGrid {
         self.desc.plan.resolve(self.desc.skin)
     }
 
-    pub(super) fn flattens(&self) -> bool {
-        self.desc.flatten.unwrap_or(self.software)
-    }
-
     /// `source` binds what the format's `source_record` reads.
     pub fn build(
         &mut self,
@@ -117,9 +123,9 @@ impl RawGrid {
             .buffer("built_count", &self.built_count.launch)
             .buffer("sorted_count", &self.sorted_count.launch)
             .buffer("bucket_count", &self.bucket_count.launch)
-            .buffer("anchors", self.anchors())
-            .buffer("sorted", self.anchors())
-            .buffer("current", &self.records);
+            .and(&self.anchors().bindings("anchors"))
+            .and(&self.anchors().bindings("sorted"))
+            .and(&self.records.bindings("current"));
         if let Some(skin) = &self.skin {
             recorder.dispatch(&skin.find_strays, count, &bindings)?;
         }
@@ -142,14 +148,13 @@ impl RawGrid {
     }
 
     fn reserve(&mut self, gpu: &Gpu, points: u32) -> Result<()> {
-        gpu.check_fits("points", points.into(), self.format.bytes.into())?;
-        let words = points * (self.format.bytes / 4);
+        gpu.check_fits("points", points.into(), 4 * u64::from(self.format.words()))?;
         let starts = self.sort.starts.len();
         self.sort.reserve(gpu, points, self.geometry.most_buckets(points))?;
-        if words > self.records.len() || self.sort.starts.len() != starts {
+        if points > self.records.len() || self.sort.starts.len() != starts {
             self.forget_order();
         }
-        self.records.reserve(gpu, "points", words)?;
+        self.records.reserve(gpu, "points", points)?;
 
         self.skin = match self.skin.take() {
             _ if self.desc.skin == 0.0 => None,
@@ -158,11 +163,13 @@ impl RawGrid {
                 let shader = self
                     .format
                     .builder_wgsl(self.desc.is_periodic())
+                    .import(self.format.store.reader_wgsl("anchors"))
+                    .import(self.format.store.writer_wgsl("current"))
                     .source(library!("spatial/skin.wgsl"));
                 Some(Skin {
                     find_strays: shader.kernel(gpu, "find_strays")?,
                     refresh: shader.kernel(gpu, "refresh")?,
-                    anchors: Buffer::new(gpu, "points", self.records.len())?,
+                    anchors: Store::new(gpu, "points", self.format.store, self.records.len())?,
                 })
             }
         };
@@ -170,14 +177,32 @@ impl RawGrid {
     }
 
     /// The records as they were when they were last sorted.
-    pub(super) fn anchors(&self) -> &Buffer<u32> {
+    pub(super) fn anchors(&self) -> &Store {
         self.skin.as_ref().map_or(&self.records, |skin| &skin.anchors)
     }
 
-    /// The anchors and their count, if a skin may keep them. Building from these restores the order.
-    pub fn kept_order(&self) -> Option<(Buffer<u32>, GpuCount)> {
-        let skin = self.skin.as_ref().filter(|_| self.built_version == self.version)?;
-        Some((skin.anchors.clone(), self.built_count.clone()))
+    /// The count of the anchors, if a skin may keep them. Building from them restores the order.
+    pub fn kept_count(&self) -> Option<&GpuCount> {
+        self.skin.as_ref().filter(|_| self.built_version == self.version).map(|_| &self.built_count)
+    }
+
+    /// Copies the records, or else the anchors, to a buffer in slot order.
+    pub fn export(
+        &mut self,
+        recorder: &mut Recorder,
+        anchors: bool,
+        to: &Buffer<u32>,
+    ) -> Result<()> {
+        let from = if anchors { self.anchors() } else { &self.records };
+        let bindings = from.bindings("records").buffer("exported", to).count("count", &self.count);
+        let export = made(&mut self.export, || {
+            let shader = Shader::new("grid").import(self.format.store.reader_wgsl("records"));
+            (shader
+                .alias("Record", &self.format.store.layout.name())
+                .source(library!("spatial/export.wgsl")))
+            .kernel(recorder.gpu(), "export_records")
+        })?;
+        recorder.dispatch(export, &self.count, &bindings)
     }
 
     /// The most candidates that a search is expected to have, if that could make a dispatch long.
@@ -201,13 +226,13 @@ impl RawGrid {
     }
 
     pub fn wgsl(&self, name: &str) -> Shader {
-        self.format.searcher_wgsl(name, self.desc.is_periodic())
+        self.format.searcher_wgsl(name, self.desc.is_periodic(), "uniform")
     }
 
     pub fn bindings(&self, name: &str) -> Bindings {
         Bindings::new()
             .buffer(format!("{name}_grid"), &self.state)
             .buffer(format!("{name}_starts"), &self.sort.starts)
-            .buffer(format!("{name}_records"), &self.records)
+            .and(&self.records.bindings(&format!("{name}_records")))
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{IVec3, Vec2, Vec3};
 
-use crate::gpu::{GpuType, Layout, Shader, Shape, Source, library};
+use crate::gpu::{Gpu, GpuType, Layout, Shader, Shape, Source, StoreFormat, library};
 use crate::{Error, Result, gpu_struct};
 
 gpu_struct! {
@@ -28,12 +28,11 @@ impl Position for Vec3 {}
 
 #[derive(Clone)]
 pub(crate) struct RecordFormat {
-    /// Declares the type `name`.
+    pub store: StoreFormat,
+    /// What the expressions below need.
     pub declaration: Shader,
-    pub name: String,
     /// What errors call it.
     pub label: String,
-    pub bytes: u32,
     /// WGSL expressions of `record` and its `slot`.
     pub position: String,
     pub index: &'static str,
@@ -52,47 +51,43 @@ pub(crate) enum RecordKind {
 }
 
 impl RecordFormat {
-    pub fn point<P: Position>() -> Self {
+    pub fn point<P: Position>(gpu: &Gpu) -> Self {
         let dimensions = P::LAYOUT.size / 4;
         let layout = if dimensions == 2 { Point2::LAYOUT } else { Point3::LAYOUT };
-        Self::of(layout, "record.position".into(), "record.index", dimensions, RecordKind::Point)
+        Self::of(gpu, layout, "record.position".into(), dimensions, RecordKind::Point)
     }
 
-    pub fn precise(dimensions: usize) -> Self {
-        Self::of(
-            PrecisePoint::LAYOUT,
-            "record".into(),
-            "record.index",
-            dimensions,
-            RecordKind::Precise,
-        )
+    pub fn precise(gpu: &Gpu, dimensions: usize) -> Self {
+        Self::of(gpu, PrecisePoint::LAYOUT, "record".into(), dimensions, RecordKind::Precise)
     }
 
-    pub fn carried(layout: &Layout, field: &str) -> Result<Self> {
+    pub fn carried(gpu: &Gpu, layout: &Layout, field: &str) -> Result<Self> {
         let dimensions = dimensions_of(layout, field)?;
-        Ok(Self::of(layout, format!("record.{field}"), "slot", dimensions, RecordKind::Carried))
+        Ok(Self::of(gpu, layout, format!("record.{field}"), dimensions, RecordKind::Carried))
     }
 
     fn of(
+        gpu: &Gpu,
         layout: &Layout,
         position: String,
-        index: &'static str,
         dimensions: usize,
         kind: RecordKind,
     ) -> Self {
-        let declaration = Shader::new("record").declare_layout(layout);
-        let (name, bytes) = (layout.name(), layout.stride() as u32);
         Self {
-            declaration,
-            label: name.clone(),
-            name,
-            bytes,
+            store: StoreFormat { layout: *layout, in_texture: gpu.tuning().textures },
+            declaration: Shader::new("record").declare_layout(layout),
+            label: layout.name(),
             position,
-            index,
+            index: if kind == RecordKind::Carried { "slot" } else { "record.index" },
             enabled: "true".into(),
             dimensions,
             kind,
         }
+    }
+
+    /// The words of a record in a buffer.
+    pub fn words(&self) -> u32 {
+        self.store.layout.stride() as u32 / 4
     }
 
     /// The word of a `Point` or a `PrecisePoint` that holds its index.
@@ -115,8 +110,11 @@ impl RecordFormat {
     }
 
     /// What a search of the grid `name` needs.
-    pub fn searcher_wgsl(&self, name: &str, periodic: bool) -> Shader {
-        self.wgsl(name, periodic, "uniform").source(library!("spatial/grid.wgsl").instance(name))
+    pub fn searcher_wgsl(&self, name: &str, periodic: bool, space: &str) -> Shader {
+        (self
+            .wgsl(name, periodic, space)
+            .import(self.store.reader_wgsl(&format!("{name}_records"))))
+        .source(library!("spatial/grid.wgsl").instance(name))
     }
 
     /// The types of the grid `name`, its state in an address `space`, and how its positions map
@@ -132,7 +130,7 @@ impl RecordFormat {
             .declare::<super::geometry::GridState>()
             .constant(&format!("{name}_DIMENSIONS"), *dimensions as u32)
             .constant(&format!("{name}_PERIODIC"), periodic)
-            .alias(&format!("{name}_Record"), &self.name)
+            .alias(&format!("{name}_Record"), &self.store.layout.name())
             .alias(&format!("{name}_Vector"), &format!("vec{dimensions}f"))
             .generated(format!(
                 "var<{space}> {name}_grid: GridState;\n\

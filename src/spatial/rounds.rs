@@ -57,7 +57,7 @@ pub(crate) struct Rounds {
 
 impl Rounds {
     pub fn wgsl(gpu: &Gpu) -> Shader {
-        let rounds = match gpu.limits_loops() {
+        let rounds = match gpu.tuning().rounds {
             true => library!("spatial/rounds/limited.wgsl"),
             false => library!("spatial/rounds/unlimited.wgsl"),
         };
@@ -76,8 +76,9 @@ impl Rounds {
     ) -> Result<()> {
         let gpu = recorder.gpu().clone();
         let budget = TURNS_PER_ROUND / job.divergence;
-        let rounds = if gpu.limits_loops() { job.candidates.div_ceil(budget).max(1) } else { 1 };
-        if gpu.limits_loops() {
+        let is_limited = kernel.uses("round_spill");
+        let rounds = if is_limited { job.candidates.div_ceil(budget).max(1) } else { 1 };
+        if is_limited {
             let states = if rounds > 1 { job.subjects.max() } else { 0 };
             bindings = bindings.buffer("round_spill", self.reserve_spill(&gpu, kernel, states)?);
         }

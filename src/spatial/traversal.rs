@@ -105,7 +105,7 @@ impl Walk {
             Plan::CellList | Plan::CombinedCellList => gathered(1),
             Plan::MergedCellList => gathered(grid.desc.merge),
             Plan::CellCell | Plan::CombinedCellCell => Route::CellByCell,
-            _ => Route::Entity(Candidates::Cells { flattens: grid.flattens() }),
+            _ => Route::Entity(Candidates::Cells { flattens: grid.tuning.flatten }),
         };
         Self { route, includes_skin: false }
     }
@@ -241,8 +241,9 @@ impl Stage {
         recorder: &mut Recorder,
         cast: &Cast,
         walk: Walk,
-        scene: Scene<'a>,
+        mut scene: Scene<'a>,
     ) -> Result<Prepared<'a>> {
+        scene.bindings = scene.bindings.count("subject_count", &scene.subjects);
         let Some(merge) = walk.merge() else { return Ok(Prepared { scene, units: None }) };
         let units = match self.0.entry(merge) {
             Entry::Occupied(known) => known.into_mut(),

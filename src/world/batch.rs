@@ -104,22 +104,23 @@ impl Savepoint {
         for (copy, known) in self.known_contacts.iter_mut().zip(world.parts.known_contacts()) {
             save_shelf(recorder, copy, known)?;
         }
-        let Parts { pools, grids, .. } = &world.parts;
+        let Parts { pools, grids, .. } = &mut world.parts;
         self.steps = world.steps;
         self.pools.resize(pools.len(), None);
-        for (copy, pool) in self.pools.iter_mut().zip(pools) {
+        for (copy, pool) in self.pools.iter_mut().zip(&*pools) {
             save_shelf(recorder, copy, &pool.raw.shelf)?;
         }
         self.grids.resize(grids.len(), None);
         for (copy, grid) in self.grids.iter_mut().zip(grids) {
-            match grid.raw.kept_order() {
-                Some((records, live)) => save_shelf(
-                    recorder,
-                    copy,
-                    &Shelf { records, live, ..pools[grid.pool].raw.shelf.clone() },
-                )?,
-                None => *copy = None,
-            }
+            let Some(count) = grid.raw.kept_count() else {
+                *copy = None;
+                continue;
+            };
+            let shelf = &pools[grid.pool].raw.shelf;
+            let copy = made(copy, || Shelf::new(recorder.gpu(), shelf.packing.clone(), 0))?;
+            copy.records.reserve(recorder.gpu(), "saved words", shelf.records.len())?;
+            recorder.copy(&count.launch, 0..1, &copy.live.launch, 0)?;
+            grid.raw.export(recorder, true, &copy.records)?;
         }
         self.buffers.retain_mut(|(.., was_used)| std::mem::take(was_used));
         Ok(())

@@ -81,40 +81,25 @@ impl Channels {
         })
     }
 
-    /// Gets ready for a run over the pool `own`, whose records are read from `snapshot` if given.
+    /// Gets ready for a run over the pool `own`.
     pub fn open(
         &mut self,
         recorder: &mut Recorder,
         parts: &mut Parts,
         own: usize,
-        snapshot: Option<&Buffer<u32>>,
     ) -> Result<Bindings> {
         self.lay_out(recorder.gpu(), parts, own)?;
         let mut bindings = Bindings::new().buffer("scratch", &self.scratch);
         for (channel, region) in self.list.iter().zip(self.regions) {
             let Channel::Directory { pool, name, directory } = channel else { continue };
-            if *pool != own {
-                parts.bring_home(recorder, *pool)?;
-            }
+            parts.bring_home(recorder, *pool)?;
             let raw = &parts.pools[*pool].raw;
-            let records = match snapshot {
-                _ if *pool != own => &raw.shelf.records,
-                Some(snapshot) => snapshot,
-                None => {
-                    self.before.reserve(
-                        recorder.gpu(),
-                        "scratch words",
-                        raw.shelf.records.len(),
-                    )?;
-                    raw.shelf.copy_records(
-                        recorder,
-                        &raw.shelf.records,
-                        &self.before,
-                        &raw.count(),
-                    )?;
-                    &self.before
-                }
-            };
+            let mut records = &raw.shelf.records;
+            if *pool == own {
+                self.before.reserve(recorder.gpu(), "scratch words", records.len())?;
+                raw.shelf.copy_records(recorder, records, &self.before, &raw.count())?;
+                records = &self.before;
+            }
             directory.build(recorder, (&self.scratch, region.start), records, &raw.count())?;
             bindings = bindings.buffer(format!("{name}_records"), records);
         }

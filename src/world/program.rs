@@ -184,21 +184,18 @@ impl Program {
             );
             parts.bring_home(recorder, own)?;
         }
-        let snapshot = own_grid
-            .filter(|_| parts.pools[own].is_in_grid)
-            .map(|grid| parts.grids[grid].raw.records.clone());
-        bindings = bindings.and(&self.channels.open(recorder, parts, own, snapshot.as_ref())?);
+        bindings = bindings.and(&self.channels.open(recorder, parts, own)?);
 
         let (pool, count) = (&parts.pools[own].raw, parts.pools[own].raw.count());
         let context = KernelContext {
             regions: self.channels.regions,
             random_key: random.key(),
             step_number: step as u32,
-            is_in_grid: snapshot.is_some().into(),
+            is_in_grid: parts.pools[own].is_in_grid.into(),
         };
         bindings = bindings
             .and(&pool.shelf.bindings())
-            .count("kernel_count", &count)
+            .count("subject_count", &count)
             .value("kernel_context", &context);
         match &mut self.body {
             Body::Update(rounds) => {

@@ -9,7 +9,7 @@ use super::receipts::Receipts;
 use super::{EntityKernel, Events, KernelBuilder, Pool, PoolGrid};
 use crate::Result;
 use crate::entities::{Packing, PoolDesc, Queue, RawPool, Shelf, Spawned};
-use crate::gpu::{Gpu, GpuType, Recorder, Source};
+use crate::gpu::{Gpu, GpuType, Recorder, Source, StoreFormat};
 use crate::spatial::{GridDesc, Plan, RawGrid, RecordFormat};
 
 /// Pools of entities, and the grids, kernels and event queues that work on them.
@@ -59,12 +59,7 @@ impl Parts {
     pub fn bring_home(&mut self, recorder: &mut Recorder, pool: usize) -> Result<()> {
         let PoolPart { raw, sorted_by, is_in_grid, .. } = &mut self.pools[pool];
         match sorted_by.filter(|_| std::mem::take(is_in_grid)) {
-            Some(grid) => raw.shelf.copy_records(
-                recorder,
-                &self.grids[grid].raw.records,
-                &raw.shelf.records,
-                &raw.count(),
-            ),
+            Some(grid) => self.grids[grid].raw.export(recorder, false, &raw.shelf.records),
             None => Ok(()),
         }
     }
@@ -128,13 +123,13 @@ impl World {
     ) -> Result<PoolGrid<T>> {
         let pool = pool.0.index_in(self.id)?;
         let (name, packing) = (record_name(pool), self.parts.packing(pool));
+        let carried = RecordFormat::carried(&self.gpu, T::LAYOUT, position_field)?;
         let format = RecordFormat {
             declaration: packing.wgsl(&name),
-            name: packing.record_type(),
-            bytes: 4 * packing.words() as u32,
+            store: StoreFormat { layout: packing.record(), ..carried.store },
             position: format!("{name}_unpack(record).{position_field}"),
             enabled: format!("!{name}_has_flag(record, ENTITY_DISABLED)"),
-            ..RecordFormat::carried(T::LAYOUT, position_field)?
+            ..carried
         };
         let raw = RawGrid::new(&self.gpu, &desc, format)?;
         self.parts.grids.push(GridPart {

@@ -73,7 +73,7 @@ fn find_pairs(@builtin(global_invocation_id) id: vec3u) {
     if my_slot >= min(round_work.end, subjects_levels.colliders) || !round_is_due(my_slot) {
         return;
     }
-    me = subjects_records[my_slot];
+    me = subjects_record(my_slot);
     var searches = my_slot < subjects_starts[subjects_levels.buckets];
     if FILLS {
         // `pairs` holds a piece of all the pairs. Those before it wrap round to past its end.

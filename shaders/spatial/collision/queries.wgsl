@@ -18,7 +18,7 @@ fn THIS_search_near(point: vec3f, radius: f32) -> CellSearch {
 
 fn THIS_cast_at(hit: ptr<function, RayHit>, origin: vec3f, direction: vec3f, along: f32, mask: u32, slots: vec2u) {
     for (var slot = slots.x; slot < slots.y; slot++) {
-        let index = THIS_records[slot].index;
+        let index = THIS_record(slot).index;
         let radius = THIS_colliders[index].radius;
         var to_center = THIS_to_center(origin, index);
         if THIS_PERIODIC {
@@ -77,7 +77,7 @@ fn THIS_raycast(start: THIS_Vector, towards: THIS_Vector, max_distance: f32, mas
 
 fn THIS_offer_all(nearest: ptr<function, NearestColliders>, point: vec3f, wanted: u32, radius: f32, mask: u32, slots: vec2u) {
     for (var slot = slots.x; slot < slots.y; slot++) {
-        let index = THIS_records[slot].index;
+        let index = THIS_record(slot).index;
         let distance = length(THIS_to_center(point, index));
         let may_enter = nearest.count < wanted || distance <= nearest.distances[wanted - 1u];
         if distance < radius && may_enter && (THIS_colliders[index].layers & mask) != 0u {

@@ -2,7 +2,6 @@
 
 var<storage, read> colliders: array<Collider>;
 var<storage, read_write> unsorted: array<ColliderBound>;
-var<storage, read_write> sorted: array<ColliderBound>;
 
 fn fold_layers(layers: u32) -> u32 {
     return (layers | (layers >> 16u)) & 0xffffu;
@@ -28,5 +27,5 @@ fn sort_key(item: u32) -> u32 {
 }
 
 fn sort_place(item: u32, slot: u32) {
-    sorted[slot] = unsorted[item];
+    sorted_store(slot, unsorted[item]);
 }

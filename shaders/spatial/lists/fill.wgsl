@@ -28,6 +28,6 @@ fn interaction_pair(state: RoundState, me: Subject, other: GRID_Record, link: Li
 
 fn interaction_finish(slot: u32, me: Subject, state: RoundState) {
     if slot == 0u {
-        list_total = list_starts[subject_count()];
+        list_total = list_starts[subject_count];
     }
 }

@@ -17,7 +17,7 @@ fn block_of_subject(slot: u32) -> vec3u {
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn key_blocks(@builtin(global_invocation_id) id: vec3u) {
     let slot = invocation_index(id);
-    if slot < subject_count() {
+    if slot < subject_count {
         let mixed = dot(block_of_subject(slot), vec3(0x9e3779b1u, 0xc13fa9a9u, 0x91e10da5u));
         block_keys[slot] = (mixed ^ (mixed >> 16u)) & key_mask;
     }
@@ -30,7 +30,7 @@ fn block_in_order(place: u32) -> vec3u {
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn flag_heads(@builtin(global_invocation_id) id: vec3u) {
     let place = invocation_index(id);
-    if place < subject_count() {
+    if place < subject_count {
         unit_heads[place] = u32(place % UNIT_SIZE == 0u || any(block_in_order(place) != block_in_order(place - 1u)));
     }
 }

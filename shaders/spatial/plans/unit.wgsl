@@ -24,7 +24,7 @@ const NO_CELLS = CellBox(vec3(0x3fffffff), vec3(-0x3fffffff));
 
 fn unit_join(unit: u32, lane: u32) -> UnitMember {
     let place = unit_starts[unit] + lane;
-    let end = select(subject_count(), unit_starts[min(unit + 1u, unit_count - 1u)], unit + 1u < unit_count);
+    let end = select(subject_count, unit_starts[min(unit + 1u, unit_count - 1u)], unit + 1u < unit_count);
     var member = UnitMember(false, NO_CELLS);
     if place < end {
         let slot = select(place, unit_order[select(0u, place, UNIT_MERGE > 1u)], UNIT_MERGE > 1u);

@@ -11,7 +11,7 @@ fn describe_colliders(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let record = shelf_records[index];
-    var described = collider(shelf_unpack(record));
+    var described: Collider = collider(shelf_unpack(record)); // fn collider(me: Entity) -> Collider
     described.owner = vec2(shelf_handle_of(record).id, shelf_handle_of(record).key);
     described.radius = select(described.radius, -1.0, shelf_has_flag(record, ENTITY_DISABLED));
     entity_colliders[index] = described;

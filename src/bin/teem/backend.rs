@@ -1,10 +1,31 @@
 //! Choosing where to compute.
 
-use teem::gpu::Gpu;
+use teem::gpu::{Gpu, Tuning};
 use teem::{Error, Result};
 
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_display_order = 100)]
+pub struct Backend {
+    /// Where to compute
+    #[arg(
+        long = "backend",
+        value_name = "BACKEND",
+        global = true,
+        value_enum,
+        default_value_t,
+        ignore_case = true
+    )]
+    pub kind: Kind,
+    /// Tuning: join an entity's rows of cells into one loop [default: by adapter]
+    #[arg(long, global = true, value_name = "BOOL", hide_short_help = true)]
+    flatten: Option<bool>,
+    /// Tuning: keep grids' records in textures [default: by adapter]
+    #[arg(long, global = true, value_name = "BOOL", hide_short_help = true)]
+    textures: Option<bool>,
+}
+
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-pub enum Backend {
+pub enum Kind {
     /// A hardware adapter, else a software one, else the CPU
     #[default]
     Auto,
@@ -17,13 +38,20 @@ pub enum Backend {
 impl Backend {
     /// The device, or `None` for the CPU.
     pub fn open(self) -> Result<Option<Gpu>> {
-        if self == Self::Cpu {
-            return Ok(None);
+        match (self.kind != Kind::Cpu).then(|| self.open_gpu()).transpose() {
+            Err(Error::NoAdapter(_)) if self.kind == Kind::Auto => Ok(None),
+            opened => opened,
         }
-        match Gpu::new_blocking() {
-            Err(Error::NoAdapter(_)) if self == Self::Auto => Ok(None),
-            opened => opened.map(Some),
-        }
+    }
+
+    pub fn open_gpu(self) -> Result<Gpu> {
+        let gpu = Gpu::new_blocking()?;
+        let Tuning { flatten, textures, rounds } = gpu.tuning();
+        Ok(gpu.tuned(Tuning {
+            flatten: self.flatten.unwrap_or(flatten),
+            textures: self.textures.unwrap_or(textures),
+            rounds,
+        }))
     }
 }
 

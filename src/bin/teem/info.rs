@@ -33,7 +33,7 @@ pub fn info(backend: Backend) -> Result<Report> {
             "workgroup_memory_bytes",
             gpu.limits().max_compute_workgroup_storage_size.into(),
         ));
-        limits.extend(gpu.limits_loops().then_some(("loop_turns_per_invocation", 65_535)));
+        limits.extend(gpu.tuning().rounds.then_some(("loop_turns_per_invocation", 65_535)));
     }
     section(&mut report, "limits", &limits);
 

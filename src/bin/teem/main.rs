@@ -26,15 +26,7 @@ use backend::Backend;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Where to compute
-    #[arg(
-        long,
-        global = true,
-        value_enum,
-        default_value_t,
-        ignore_case = true,
-        display_order = 100
-    )]
+    #[command(flatten)]
     backend: Backend,
     /// Print the result as one JSON object
     #[arg(long, global = true, display_order = 101)]

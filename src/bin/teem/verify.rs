@@ -1,12 +1,11 @@
 //! `teem verify`.
 
 use serde_json::json;
-use teem::gpu::Gpu;
 use teem::sims::Model;
 use teem::verify::Check;
 use teem::{Error, Result};
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Kind};
 use crate::report::{Report, progress};
 
 #[derive(clap::Args)]
@@ -21,12 +20,12 @@ impl Verify {
             Some(name) => vec![Check::of(Model::named(name)?)],
             None => Check::all(),
         };
-        if backend == Backend::Cpu {
+        if backend.kind == Kind::Cpu {
             return Err(Error::Input(
                 "verify compares an adapter with the CPU, so it needs --backend gpu or auto".into(),
             ));
         }
-        let gpu = Gpu::new_blocking()?;
+        let gpu = backend.open_gpu()?;
         let (mut report, mut results) = (Report::new(Some(&gpu)), Vec::new());
         let info = gpu.info();
         report.line(format!(

@@ -170,7 +170,7 @@ impl Boids {
 }
 
 fn grid_desc(params: &BoidsParams, plan: Plan, count: u32) -> GridDesc {
-    let BoidsParams { radius, cell_width, merge, skin, flatten, .. } = *params;
+    let BoidsParams { radius, cell_width, merge, skin, .. } = *params;
     let half = f64::from(params.half_box(count));
     GridDesc {
         radius,
@@ -179,7 +179,6 @@ fn grid_desc(params: &BoidsParams, plan: Plan, count: u32) -> GridDesc {
         plan,
         skin: skin * radius,
         merge,
-        flatten,
     }
 }
 

@@ -69,8 +69,6 @@ parameters! {
         merge: u32 = GridDesc::default().merge, 1.0..=8.0;
         /// Tuning: how much further than the radius lists reach, in radii, so that they can be kept.
         skin: f32 = 0.0, 0.0..=4.0;
-        /// Tuning: whether a boid joins its rows of cells into one loop.
-        flatten: Option<bool> = None, 0.0..=1.0;
     }
 }
 

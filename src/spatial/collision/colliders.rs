@@ -4,7 +4,9 @@ use glam::{DVec3, IVec3, UVec2, Vec3};
 
 use super::Collider;
 use crate::error::ensure;
-use crate::gpu::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, library};
+use crate::gpu::{
+    Bindings, Buffer, Count, Gpu, GpuCount, GpuType, Kernel, Recorder, Shader, Store, library,
+};
 use crate::parallel::{Crowding, SortPasses};
 use crate::spatial::RecordFormat;
 use crate::{Error, Result, gpu_struct};
@@ -99,15 +101,14 @@ pub struct Colliders {
     pub(super) count: Count,
     pub(super) colliders: Buffer<Collider>,
     unsorted: Buffer<ColliderBound>,
-    sorted: Buffer<ColliderBound>,
+    sorted: Store,
 }
 
 impl Colliders {
     /// An empty set.
     pub fn new(gpu: &Gpu, desc: &ColliderDesc) -> Result<Self> {
         desc.check()?;
-        let mut format =
-            RecordFormat::carried(<ColliderBound as crate::gpu::GpuType>::LAYOUT, "center")?;
+        let mut format = RecordFormat::carried(gpu, ColliderBound::LAYOUT, "center")?;
         if desc.dimensions == 2 {
             (format.dimensions, format.position) = (2, "record.center.xy".to_owned());
         }
@@ -120,11 +121,12 @@ impl Colliders {
             .source(library!("spatial/collision/survey.wgsl"))
             .items_per_invocation(16);
         let hooks = Shader::new("colliders")
-            .import(levels_wgsl(&format, desc, "grid"))
+            .import(format.wgsl("grid", desc.is_periodic(), "private"))
+            .import(levels_wgsl("grid"))
+            .import(format.store.writer_wgsl("sorted"))
             .source(library!("spatial/collision/sort.wgsl"));
         Ok(Self {
             desc: *desc,
-            format,
             measure: survey.kernel(gpu, "measure")?,
             choose_levels: survey.kernel(gpu, "choose_levels")?,
             sort: SortPasses::new(gpu, hooks)?,
@@ -136,7 +138,8 @@ impl Colliders {
             count: Count::Known(0),
             colliders: Buffer::new(gpu, "colliders", 0)?,
             unsorted: Buffer::new(gpu, "colliders", 0)?,
-            sorted: Buffer::new(gpu, "colliders", 0)?,
+            sorted: Store::new(gpu, "colliders", format.store, 0)?,
+            format,
         })
     }
 
@@ -172,7 +175,7 @@ impl Colliders {
             .buffer("built_count", &self.built_count.launch)
             .buffer("bucket_count", &self.bucket_count.launch)
             .buffer("unsorted", &self.unsorted)
-            .buffer("sorted", &self.sorted);
+            .and(&self.sorted.bindings("sorted"));
         recorder.dispatch(&self.measure, &count, &bindings)?;
         recorder.dispatch(&self.choose_levels, 1, &bindings)?;
         self.count = self.built_count.up_to(most, tight);
@@ -211,13 +214,14 @@ impl Colliders {
         Bindings::new()
             .buffer(format!("{name}_levels"), &self.levels)
             .buffer(format!("{name}_starts"), &self.sort.starts)
-            .buffer(format!("{name}_records"), &self.sorted)
+            .and(&self.sorted.bindings(&format!("{name}_records")))
             .buffer(format!("{name}_colliders"), &self.colliders)
     }
 
     pub(super) fn search_wgsl(&self, name: &str) -> Shader {
-        levels_wgsl(&self.format, &self.desc, name)
-            .source(library!("spatial/grid.wgsl").instance(name))
+        self.format
+            .searcher_wgsl(name, self.desc.is_periodic(), "private")
+            .import(levels_wgsl(name))
     }
 
     /// The most candidates that a search is expected to have, if that could make a dispatch long.
@@ -235,7 +239,6 @@ fn bounds_wgsl() -> Shader {
     Collider::wgsl().declare::<ColliderLevels>().source(library!("spatial/collision/bound.wgsl"))
 }
 
-fn levels_wgsl(format: &RecordFormat, desc: &ColliderDesc, name: &str) -> Shader {
-    let grid = format.wgsl(name, desc.is_periodic(), "private");
-    grid.import(bounds_wgsl()).source(library!("spatial/collision/levels.wgsl").instance(name))
+fn levels_wgsl(name: &str) -> Shader {
+    bounds_wgsl().source(library!("spatial/collision/levels.wgsl").instance(name))
 }

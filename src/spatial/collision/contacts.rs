@@ -64,7 +64,7 @@ impl Contacts {
             "two sets of colliders must have the same dimensions and period"
         );
         // The test for cells that share a bucket across a seam needs a row at a time.
-        let flattens = gpu.is_software() && !first.desc.is_periodic();
+        let flattens = gpu.tuning().flatten && !first.desc.is_periodic();
         let broad = Shader::new("broad")
             .import(first.search_wgsl("near"))
             .import(first.search_wgsl("subjects"))

@@ -1,0 +1,156 @@
+"""Times teem beside its peers, on the same input, after checking that their results agree.
+
+scripts/peers [boids] [pairs] [primitives] [--counts 10000,100000] [--check FILE RADIUS]
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import cKDTree
+
+HERE = Path(__file__).parent
+MARGIN = 1e-5
+TOLERANCE = 1e-4
+SIGHT = 1.2
+DENSITY = 0.4
+
+Array = NDArray[Any]
+
+
+def teem(*arguments: object) -> Any:
+    command = [os.environ["TEEM"], *map(str, arguments), "--json"]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def report(workload: str, ours: float, peer: str, theirs: float) -> None:
+    print(f"{workload:<28}{ours:>10.2f}  {peer:<16}{theirs:>10.2f}{theirs / ours:>8.2f}", flush=True)
+
+
+def median_ms(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(6):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times[1:]) * 1e3
+
+
+def is_at_a_threshold(flock: Array, boid: int, half_box: float) -> bool:
+    position, velocity = flock[boid, :3], flock[boid, 3:]
+    deltas = np.delete(flock[:, :3], boid, axis=0) - position
+    distances = np.linalg.norm(deltas, axis=1)
+    near = distances < SIGHT
+    cosines = deltas[near] @ velocity / (distances[near] * np.linalg.norm(velocity))
+    walls = [np.abs(position).max() - half_box, np.hypot(position[0], position[2]) - 0.1]
+    return bool(np.abs(np.concatenate([distances - SIGHT, cosines, walls])).min() <= MARGIN)
+
+
+def check_step(before: Array, ours: Array, theirs: Array, box: float) -> None:
+    flock = before.astype(np.float64)
+    for boid in np.flatnonzero(~(np.abs(ours - theirs).max(axis=1) <= TOLERANCE)):
+        if not is_at_a_threshold(flock, int(boid), box / 2):
+            sys.exit(f"boid {boid} became {ours[boid]} in teem and {theirs[boid]} in the peer")
+
+
+def boids(folder: Path, count: int) -> None:
+    settled, ours, theirs = (folder / f"{name}.npy" for name in ("settled", "ours", "theirs"))
+    software = "llvmpipe" in teem("info")["adapter"]
+    teem("run", "boids", "--count", count, "--save", settled, "--backend", "cpu" if software else "gpu")
+    # A box that f32 holds exactly, so that the steep push of the walls is the same for all.
+    box = float(np.float32(round((count / DENSITY) ** (1 / 3), 3)))
+    peers = {
+        "gpu": ["taichi-vulkan"] if software else ["taichi-vulkan", "taichi-cuda"],
+        "cpu": ["taichi-cpu", "warp-cpu"],
+    }
+    for backend, names in peers.items():
+        setup = ["--load", settled, "--set", f"box={box}", "--backend", backend]
+        teem("run", "boids", "--steps", 1, "--save", ours, *setup)
+        for peer in names:
+            steps = max(5, min(100, 3_000_000 // count))
+            command = [sys.executable, HERE / "peer_boids.py", peer, settled, box, steps, theirs]
+            result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+            if result.returncode != 0:
+                print(f"{peer} did not run: {result.stderr.strip().splitlines()[-1:]}")
+                continue
+            check_step(np.load(settled), np.load(ours), np.load(theirs), box)
+            our_ms = teem("bench", "boids", *setup)["results"][0]["ms"]
+            report(f"boids {count} {backend}", our_ms, peer, float(result.stdout.split()[-1]))
+
+
+def check_pairs(points: Array, radius: float, ours: Array) -> int:
+    """Exits unless `ours` are SciPy's pairs, and returns how many at the radius differ."""
+    theirs = cKDTree(points).query_pairs(radius, output_type="ndarray")
+    keys = [pairs[:, 0].astype(np.int64) * len(points) + pairs[:, 1] for pairs in (ours, theirs)]
+    i, j = np.divmod(np.setxor1d(keys[0], keys[1]), len(points))
+    distances = np.linalg.norm(points[i] - points[j], axis=1)
+    if np.any(np.diff(keys[0]) <= 0) or np.any(np.abs(distances / radius - 1) > MARGIN):
+        sys.exit(f"teem's {len(ours)} pairs are not SciPy's {len(theirs)}")
+    return len(distances)
+
+
+def check_file(folder: Path, path: str, radius: float) -> None:
+    points = np.loadtxt(path, delimiter=",", skiprows=1)
+    for backend in ("gpu", "cpu"):
+        found = teem("neighbors", path, "--radius", radius, "--backend", backend, "--out", folder / "pairs.npy")
+        differ = check_pairs(points, radius, np.load(folder / "pairs.npy"))
+        print(f"{backend}: {found['pairs']} pairs, as SciPy has but for {differ} at the radius")
+
+
+def pairs(folder: Path) -> None:
+    import vesin
+
+    points = np.random.default_rng(0).uniform(0, 100, (1_000_000, 3))
+    np.save(folder / "points.npy", points)
+    teem("neighbors", folder / "points.npy", "--radius", 2, "--backend", "cpu", "--out", folder / "pairs.npy")
+    found = np.load(folder / "pairs.npy")
+    check_pairs(points, 2, found)
+
+    lists = vesin.NeighborList(cutoff=2.0, full_list=False)
+
+    def with_vesin() -> Any:
+        return lists.compute(points, box=np.zeros((3, 3)), periodic=False, quantities="P", copy=False)[0]
+
+    if abs(len(with_vesin()) - len(found)) > MARGIN * len(found):
+        sys.exit(f"vesin has {len(with_vesin())} pairs, and teem {len(found)}")
+    for peer, work in [("vesin", with_vesin), ("scipy", lambda: cKDTree(points).query_pairs(2, output_type="ndarray"))]:
+        our_ms = teem("bench", "pairs", "--load", folder / "points.npy", "--backend", "cpu")["results"][0]["ms"]
+        report("pairs 1000000 cpu", our_ms, peer, median_ms(work))
+
+
+def main() -> None:
+    everything = ["boids", "pairs", "primitives"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", help=f"some of {everything}")
+    parser.add_argument("--counts", default="10000,100000,1000000", help="the sizes of flocks")
+    parser.add_argument("--check", nargs=2, metavar=("FILE", "RADIUS"), help="only compare a CSV's pairs with SciPy's")
+    arguments = parser.parse_args()
+    workloads = arguments.workloads or everything
+    if not set(workloads) <= set(everything):
+        parser.error(f"the workloads are {', '.join(everything)}")
+
+    with tempfile.TemporaryDirectory() as name:
+        if arguments.check:
+            return check_file(Path(name), arguments.check[0], float(arguments.check[1]))
+        print(f"on {teem('info')['adapter']} and {os.cpu_count()} cores")
+        print(f"{'workload':<28}{'teem ms':>10}  {'peer':<16}{'peer ms':>10}{'ratio':>8}", flush=True)
+        for count in arguments.counts.split(",") if "boids" in workloads else []:
+            boids(Path(name), int(count))
+        if "pairs" in workloads:
+            pairs(Path(name))
+        if "primitives" in workloads:
+            subprocess.run(["cargo", "bench", "--quiet", "--bench", "lampshade"], cwd=HERE, check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""The default boids step in Taichi: a counting sort with the payload reordered, and nine row spans."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import taichi as ti
+from numpy.typing import NDArray
+
+
+def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[], None], Callable[[], NDArray[Any]]]:
+    ti.init(arch=getattr(ti, device), enable_fallback=False, log_level=ti.ERROR)
+    count, side, half = len(state), int(box / 1.2) + 2, box / 2
+    cells = side**3
+    pos, vel, spos, svel = (ti.Vector.field(3, ti.f32, count) for _ in range(4))
+    ids, sids, rank = (ti.field(ti.i32, count) for _ in range(3))
+    start, rows = ti.field(ti.i32, cells + 1), ti.field(ti.i32, side * side)
+    pos.from_numpy(state[:, :3].copy())
+    vel.from_numpy(state[:, 3:6].copy())
+    ids.from_numpy(np.arange(count, dtype=np.int32))
+
+    @ti.func
+    def cell_of(p: ti.math.vec3) -> ti.math.ivec3:
+        return ti.math.clamp(ti.floor(p / 1.2 + side / 2, ti.i32), 0, side - 1)
+
+    @ti.func
+    def key_of(p: ti.math.vec3) -> ti.i32:
+        c = cell_of(p)
+        return c.x + side * (c.y + side * c.z)
+
+    @ti.kernel
+    def advance() -> None:
+        for c in range(cells):
+            start[c] = 0
+        for i in pos:
+            rank[i] = ti.atomic_add(start[key_of(pos[i])], 1)
+        for r in rows:
+            total = 0
+            for x in range(side):
+                total += start[r * side + x]
+            rows[r] = total
+        for _ in range(1):
+            total = 0
+            for r in range(side * side):
+                held = rows[r]
+                rows[r] = total
+                total += held
+            start[cells] = total
+        for r in rows:
+            total = rows[r]
+            for x in range(side):
+                held = start[r * side + x]
+                start[r * side + x] = total
+                total += held
+        for i in pos:
+            to = start[key_of(pos[i])] + rank[i]
+            spos[to], svel[to], sids[to] = pos[i], vel[i], ids[i]
+        for i in pos:
+            p, v = spos[i], svel[i]
+            lo, hi = ti.max(cell_of(p) - 1, 0), ti.min(cell_of(p) + 2, side)
+            a, n = ti.Vector([0.0, 0.0, 0.0]), 0.0
+            for z in range(lo.z, hi.z):
+                for y in range(lo.y, hi.y):
+                    row = side * (y + side * z)
+                    for j in range(start[row + lo.x], start[row + hi.x]):
+                        d = spos[j] - p
+                        d2 = d.dot(d)
+                        if d2 < 1.44 and d2 > 0 and d.dot(v) > 0:
+                            a += 1.5 * (svel[j] - v) + d * (3 - 9 * ti.rsqrt(d2))
+                            n += 1
+            a /= ti.max(n, 1)
+            rho = ti.sqrt(p.x * p.x + p.z * p.z)
+            q = rho / half
+            a.y += (0.6 - 0.4 * q) * ti.cos(0.8 * np.pi * q)
+            if rho > 0.1:
+                a += ti.Vector([-p.z, 0, p.x]) * (0.05 * (1 - ti.cos(0.625 * np.pi * q)) / rho)
+            a -= ti.select(p >= 0, 2.0, -2.0) / ti.max(half - ti.abs(p), 1e-3)
+            if ti.abs(p).max() > half:
+                a = -200 * p.normalized()
+            u = v + a / 60
+            v = u.normalized() * ti.math.clamp(u.norm(), 2.0, 7.0)
+            pos[i], vel[i], ids[i] = p + v / 60, v, sids[i]
+
+    def step() -> None:
+        advance()
+        ti.sync()
+
+    return step, lambda: np.hstack([pos.to_numpy(), vel.to_numpy()])[np.argsort(ids.to_numpy())]

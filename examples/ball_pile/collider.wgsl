@@ -1,0 +1,3 @@
+fn collider(me: Ball) -> Collider {
+    return circle(me.position, me.radius);
+}

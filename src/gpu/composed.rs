@@ -1,0 +1,78 @@
+//! A shader as one text, and the way back from a place in it to the file that is to blame.
+
+use std::borrow::Cow;
+
+use super::Source;
+use crate::Error;
+
+pub(super) struct Composed {
+    label: Cow<'static, str>,
+    pub text: String,
+    /// Each source, and the byte at which it starts in `text`. The users' come first.
+    files: Vec<(usize, Source)>,
+}
+
+impl Composed {
+    pub fn new(label: Cow<'static, str>, sources: Vec<Source>) -> Self {
+        let mut composed = Self { label, text: String::new(), files: Vec::new() };
+        for source in sources {
+            let start = composed.text.len();
+            composed.text.extend([&*source.text, "\n"]);
+            composed.files.push((start, source));
+        }
+        composed
+    }
+
+    /// `file:line:column` of the first span in a user's file, or else of the first span, and
+    /// whether it is a user's.
+    pub fn locate(&self, spans: &[naga::Span]) -> (String, bool) {
+        let places = spans.iter().filter_map(|span| {
+            let byte = span.to_range()?.start;
+            let (start, source) = self.files.iter().rfind(|(start, _)| *start <= byte)?;
+            Some((source, &self.text[*start..byte]))
+        });
+        let Some((source, before)) = places.min_by_key(|(source, _)| source.built_in) else {
+            return (self.label.to_string(), false);
+        };
+        let line = before.matches('\n').count() + 1;
+        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        (format!("{}:{line}:{column}", source.name), !source.built_in)
+    }
+
+    pub fn error(
+        &self,
+        spans: impl IntoIterator<Item = naga::Span>,
+        message: impl Into<String>,
+    ) -> Error {
+        let spans: Vec<_> = spans.into_iter().collect();
+        let hook_error = spans.iter().find_map(|span| self.hook_error(span.to_range()?.start));
+        hook_error.unwrap_or_else(|| Error::Shader {
+            location: self.locate(&spans).0,
+            message: message.into(),
+        })
+    }
+
+    /// A line of teem's that calls a user's function ends in a comment with its signature. If
+    /// that line is wrong, the user's function is.
+    fn hook_error(&self, byte: usize) -> Option<Error> {
+        let users_end = self.files.iter().find(|(_, source)| source.built_in)?.0;
+        let (_, signature) = self.text[byte..]
+            .lines()
+            .next()
+            .filter(|_| byte >= users_end)?
+            .split_once("; // fn ")?;
+        let (name, _) = signature.split_once('(')?;
+        let declared = self.text[..users_end].find(&format!("fn {name}("));
+        let start = declared.unwrap_or(0) as u32;
+        let location = self.locate(&[naga::Span::new(start, start + 1)]).0;
+        Some(Error::Shader {
+            location,
+            message: format!("`{name}` must be declared as `fn {signature}`"),
+        })
+    }
+
+    /// Whether any of the WGSL is the user's.
+    pub fn has_user_code(&self) -> bool {
+        self.files.iter().any(|(_, source)| !source.built_in)
+    }
+}

@@ -1,0 +1,17 @@
+//! All the tests that use teem from outside, in one binary so that they link once and share a device.
+
+mod boids;
+#[cfg(feature = "cli")]
+mod cli;
+mod collision;
+mod common;
+mod devices;
+mod events;
+#[cfg(feature = "formats")]
+mod formats;
+mod grid;
+mod kernels;
+mod pairs;
+mod pools;
+mod primitives;
+mod world_collision;
