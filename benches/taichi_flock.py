@@ -29,7 +29,7 @@ def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[], No
         return c.x + side * (c.y + side * c.z)
 
     @ti.kernel
-    def advance() -> None:
+    def advance():  # type: ignore[no-untyped-def]  # Taichi takes `-> None` for a result.
         for c in range(cells):
             start[c] = 0
         for i in pos:

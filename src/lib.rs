@@ -16,3 +16,9 @@ pub mod world;
 
 pub use error::{Error, Result};
 pub use {glam, naga, wgpu};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/tutorial.md")]
+#[doc = include_str!("../docs/neighbors.md")]
+struct CodeInTheDocs;

@@ -1,4 +1,4 @@
-//! How an entity is stored: its numbers with no padding, then its id and its key, in whole `vec4u`s.
+//! How an entity is stored: its id, its numbers with no padding, and its key, in whole `vec4u`s.
 
 use std::ops::Range;
 
@@ -17,9 +17,13 @@ impl Packing {
         Self { layout, leaves: layout.leaves() }
     }
 
-    /// The word that holds the id and the flags. The key follows it.
-    pub fn id_word(&self) -> usize {
-        self.leaves.len()
+    /// The word that holds the id and the flags. It is first, so that one load gives a grid both
+    /// the flags and a position that is the first field.
+    pub const ID_WORD: usize = 0;
+
+    /// The words that hold the entity's numbers. The key follows them.
+    pub fn numbers(&self) -> Range<usize> {
+        1..1 + self.leaves.len()
     }
 
     /// The words of a record.
@@ -35,7 +39,7 @@ impl Packing {
 
     /// The words of the field `name`, which must be of the type `wanted`.
     pub fn field(&self, name: &str, wanted: &Layout) -> Result<Range<usize>> {
-        let mut first = 0;
+        let mut first = self.numbers().start;
         for (field, layout) in self.fields() {
             let words = first..first + layout.leaves().len();
             if (field, layout) == (name, wanted) {
@@ -55,7 +59,7 @@ impl Packing {
             (vec![0; values.len() * self.words()], vec![0; T::LAYOUT.size]);
         for (value, record) in values.iter().zip(records.chunks_exact_mut(self.words())) {
             value.write(&mut bytes);
-            for (word, leaf) in record.iter_mut().zip(&self.leaves) {
+            for (word, leaf) in record[self.numbers()].iter_mut().zip(&self.leaves) {
                 *word = u32::read(&bytes[leaf.offset..]);
             }
         }
@@ -65,10 +69,10 @@ impl Packing {
     pub fn unpack<T: GpuType>(&self, records: &[u32]) -> Vec<Entity<T>> {
         let mut bytes = vec![0; T::LAYOUT.size];
         let unpack = |record: &[u32]| {
-            for (word, leaf) in record.iter().zip(&self.leaves) {
+            for (word, leaf) in record[self.numbers()].iter().zip(&self.leaves) {
                 word.write(&mut bytes[leaf.offset..]);
             }
-            let (id, key) = (record[self.id_word()], record[self.id_word() + 1]);
+            let (id, key) = (record[Self::ID_WORD], record[self.numbers().end]);
             Entity {
                 handle: Handle { id: id & Flag::ID_BITS, key },
                 enabled: id & Flag::Disabled as u32 == 0,
@@ -91,9 +95,8 @@ impl Packing {
     pub fn wgsl(&self, name: &str) -> Shader {
         let word = |index: usize| format!("record[{}][{}]", index / 4, index % 4);
         let lines = |line: &dyn Fn(String, &Leaf) -> String| -> String {
-            self.leaves
-                .iter()
-                .enumerate()
+            self.numbers()
+                .zip(&self.leaves)
                 .map(|(index, leaf)| line(word(index), leaf))
                 .collect::<Vec<_>>()
                 .join("\n    ")
@@ -103,8 +106,8 @@ impl Packing {
             format!("entity{} = bitcast<{}>({word});", leaf.path, leaf.scalar.name())
         });
         let source = (library!("entities/record.wgsl").instance(name))
-            .replacing("ID_WORD", &word(self.id_word()))
-            .replacing("KEY_WORD", &word(self.id_word() + 1))
+            .replacing("ID_WORD", &word(Self::ID_WORD))
+            .replacing("KEY_WORD", &word(self.numbers().end))
             .replacing("UNPACK_NUMBERS", &unpack)
             .replacing("PACK_NUMBERS", &pack);
         Shader::new("record")

@@ -175,13 +175,7 @@ impl RawPool {
 
     pub fn set_flag(&mut self, handle: Handle, flag: Flag, is_set: bool) {
         let (packing, value) = (&self.shelf.packing, if is_set { u32::MAX } else { 0 });
-        self.requests.patches.add(
-            handle,
-            packing.words(),
-            packing.id_word(),
-            flag as u32,
-            &[value],
-        );
+        self.requests.patches.add(handle, packing.words(), Packing::ID_WORD, flag as u32, &[value]);
     }
 
     pub fn cull(&mut self, ids: Range<u32>) {
@@ -269,7 +263,7 @@ impl RawPool {
     ) -> Result<()> {
         if patches.len() > 0 {
             self.kernels.patch(recorder, &self.shelf, &self.count(), patches)?;
-            self.has_deaths = patches.sets(self.shelf.packing.id_word(), Flag::Dying);
+            self.has_deaths = patches.sets(Packing::ID_WORD, Flag::Dying);
         }
         for ids in culls {
             self.kernels.cull(recorder, &self.shelf, &self.count(), ids)?;

@@ -195,6 +195,10 @@ fn check_limits(
 ) -> Result<(), String> {
     let buffers = || slots.iter().filter_map(Slot::buffer_type);
     let uniforms = buffers().filter(|&ty| ty == BufferBindingType::Uniform).count() as u32;
+    let storage_textures = slots
+        .iter()
+        .filter(|slot| matches!(slot.entry.ty, BindingType::StorageTexture { .. }))
+        .count() as u32;
     let shared_bytes = (module.global_variables.iter())
         .filter(|(handle, variable)| {
             variable.space == AddressSpace::WorkGroup && !uses[*handle].is_empty()
@@ -214,6 +218,7 @@ fn check_limits(
     }
     within! {
         max_storage_buffers_per_shader_stage >= buffers().count() as u32 - uniforms,
+        max_storage_textures_per_shader_stage >= storage_textures,
         max_dynamic_uniform_buffers_per_pipeline_layout >= uniforms,
         max_compute_workgroup_storage_size >= shared_bytes,
         max_compute_workgroup_size_x >= shader.workgroup_size,

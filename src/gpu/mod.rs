@@ -38,6 +38,7 @@ mod kernel;
 mod layout;
 mod profiler;
 mod readback;
+mod receipts;
 mod recorder;
 mod reflect;
 mod shader;
@@ -59,6 +60,7 @@ pub use shader::{Shader, Source};
 pub use tuning::Tuning;
 
 pub(crate) use feedback::Feedback;
+pub(crate) use receipts::Receipts;
 pub(crate) use shader::library;
 pub(crate) use store::{Store, StoreFormat};
 

@@ -58,7 +58,7 @@ impl Store {
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
             format: wgpu::TextureFormat::Rgba32Uint,
-            usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::STORAGE_BINDING,
+            usage: wgpu::TextureUsages::STORAGE_BINDING,
             view_formats: &[],
         });
         gpu.check()?;
@@ -106,13 +106,13 @@ impl StoreFormat {
                 ),
             );
         }
-        let load = |texel, at| format!("let texel{texel} = textureLoad({name}, {at}, 0);");
+        let load = |texel, at| format!("let texel{texel} = textureLoad({name}, {at});");
         let field = |path, scalar, word| format!("record{path} = bitcast<{scalar}>({word});");
         let (loads, fields) = (Self::each_texel(layout, load), Self::each_number(layout, field));
         Self::wgsl(
             layout,
             format!(
-                "var {name}: texture_2d<u32>;\n\
+                "var {name}: texture_storage_2d<rgba32uint, read>;\n\
              fn {name}_load(index: u32) -> {record} {{\n    var record: {record};{loads}{fields}\n    return record;\n}}"
             ),
         )

@@ -24,7 +24,7 @@ pub const WORKLOADS: &[Workload] = &[
     Workload::new("boids", "a step of a settled flock", 100_000, true, flocks::boids),
     Workload::new("circles", "a step of the circles model", 1_000_000, false, flocks::circles),
     Workload::new("pairs", "all pairs of uniform points", 1_000_000, true, searches::pairs),
-    Workload::new("plans", "every plan on four kinds of input", 30_000, false, searches::plans),
+    Workload::new("plans", "every plan on four kinds of input", 20_000, false, searches::plans),
     Workload::new(
         "spheres",
         "all overlaps, beside lists with as many pairs",
@@ -206,12 +206,12 @@ pub fn seconds_of(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     work().map(|()| began.elapsed().as_secs_f64())
 }
 
-/// The median of the seconds that `work` returns: after two warm-ups, over 5 to 101 repeats, as
+/// The median of the seconds that `work` returns: after two warm-ups, over 3 to 101 repeats, as
 /// many as fit in a second.
 pub fn median_milliseconds(mut work: impl FnMut() -> Result<f64>) -> Result<f64> {
     work().and_then(|_| work())?;
     let (began, mut times) = (Instant::now(), Vec::new());
-    while times.len() < 5 || (times.len() < 101 && began.elapsed() < Duration::from_secs(1)) {
+    while times.len() < 3 || (times.len() < 101 && began.elapsed() < Duration::from_secs(1)) {
         times.push(work()?);
     }
     times.sort_by(f64::total_cmp);

@@ -33,5 +33,6 @@ pub(super) fn churn(trial: &mut Trial) -> Result<()> {
 pub(super) fn room(trial: &mut Trial) -> Result<()> {
     let room = std::mem::replace(&mut trial.count, 1000);
     time_steps(trial, "for 1250", 1250, 0.1)?;
+    time_steps(trial, "for 20000", 20_000, 0.1)?;
     time_steps(trial, &format!("for {room}"), room, 0.1)
 }

@@ -9,7 +9,7 @@ use super::channels::{Channel, Entry, MOST_CHANNELS};
 use super::collision::Touch;
 use super::program::Spec;
 use super::state::{Parts, record_name};
-use crate::entities::{Directory, Handle, Outbox, OutboxRegion, Random};
+use crate::entities::{Directory, Handle, Outbox, OutboxRegion, Packing, Random};
 use crate::error::ensure;
 use crate::gpu::{Gpu, GpuType, Shader, Source, library};
 use crate::{Result, gpu_struct};
@@ -147,7 +147,7 @@ impl Composition {
             || self.mentions(&format!("{name}_set_enabled"))
         {
             self.add(
-                ledger(Entry::Flags, shelf.packing.id_word())?,
+                ledger(Entry::Flags, Packing::ID_WORD)?,
                 library!("world/channels/flag.wgsl"),
                 name,
             );

@@ -58,7 +58,8 @@ impl World {
 
     /// Overwrites an entity before the next step.
     pub fn set<T: GpuType>(&mut self, pool: Pool<T>, handle: Handle, value: T) -> Result<()> {
-        self.raw(pool).map(|pool| pool.write(handle, 0, &words_of(value)))
+        self.raw(pool)
+            .map(|pool| pool.write(handle, pool.shelf.packing.numbers().start, &words_of(value)))
     }
 
     /// Overwrites one field of an entity, and leaves the rest as kernels have made it.
@@ -127,7 +128,5 @@ impl World {
 
 fn words_of<T: GpuType>(value: T) -> Vec<u32> {
     let packing = Packing::new(T::LAYOUT);
-    let mut words = packing.pack(&[value]);
-    words.truncate(packing.id_word());
-    words
+    packing.pack(&[value])[packing.numbers()].to_vec()
 }

@@ -37,9 +37,9 @@ mod contact_events;
 mod host;
 mod names;
 mod program;
-mod receipts;
 mod state;
 mod step;
+mod undo;
 
 pub use builder::{KernelBuilder, Params};
 pub use contact_events::ContactEvent;

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use super::batch::Savepoint;
 use super::collision::{CollidersPart, ContactsPart};
 use super::program::Program;
-use super::receipts::Receipts;
+use super::undo::Undo;
 use super::{EntityKernel, Events, KernelBuilder, Pool, PoolGrid};
 use crate::Result;
 use crate::entities::{Packing, PoolDesc, Queue, RawPool, Shelf, Spawned};
-use crate::gpu::{Gpu, GpuType, Recorder, Source, StoreFormat};
+use crate::gpu::{Gpu, GpuType, Receipts, Recorder, Source, StoreFormat};
 use crate::spatial::{GridDesc, Plan, RawGrid, RecordFormat};
 
 /// Pools of entities, and the grids, kernels and event queues that work on them.
@@ -22,7 +22,7 @@ pub struct World {
     pub(super) steps: u64,
     pub(super) parts: Parts,
     pub(super) programs: Vec<Program>,
-    pub(super) receipts: Receipts,
+    pub(super) receipts: Receipts<Undo>,
     pub(super) savepoint: Savepoint,
 }
 
@@ -183,7 +183,7 @@ impl World {
 
     /// Takes in what has come back from the device. Never waits.
     pub(super) fn catch_up(&mut self) -> Result<()> {
-        self.receipts.undo_dropped(&mut self.steps, &mut self.parts)?;
+        self.undo_dropped()?;
         self.parts.pools.iter_mut().try_for_each(|pool| pool.raw.catch_up())?;
         self.parts.contacts.iter_mut().try_for_each(|contacts| contacts.raw.catch_up())?;
         self.parts.queues.iter_mut().try_for_each(Queue::catch_up)

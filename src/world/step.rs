@@ -56,7 +56,8 @@ impl World {
 
     pub(super) fn begin_step(&mut self, recorder: &mut Recorder) -> Result<()> {
         self.catch_up()?;
-        self.receipts.issue(recorder, self.steps, &mut self.parts);
+        let undo = self.undo_point();
+        self.receipts.issue(recorder, undo);
         for grid in &mut self.parts.grids {
             // When a pool grows depends on timing, and when a grid sorts must not.
             let pool = &self.parts.pools[grid.pool].raw;

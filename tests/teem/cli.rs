@@ -189,7 +189,7 @@ fn info_verify_and_bench_report() {
             .iter()
             .filter(|figure| figure["ms"].as_f64() > Some(0.0))
             .count()
-            == 11,
+            == 12,
         "{results}"
     );
     // No adapter makes a million steps a second, so the answer does not depend on this one's speed.

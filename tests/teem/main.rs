@@ -6,6 +6,7 @@ mod cli;
 mod collision;
 mod common;
 mod devices;
+mod docs;
 mod events;
 #[cfg(feature = "formats")]
 mod formats;

@@ -1,6 +1,8 @@
 //! The flock on the CPU.
 
+use std::array::from_fn;
 use std::f32::consts::PI;
+use std::ops::Range;
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -14,9 +16,9 @@ use crate::spatial::reference::{CellGrid, resolve};
 
 const DT: f32 = 1.0 / 60.0;
 const TINY: f32 = f32::MIN_POSITIVE * 64.0;
-/// Candidates tested at once. It is fixed, so that every CPU adds them up in the same order.
+/// Boids that are worked on at once.
 const LANES: usize = 8;
-const BOIDS_PER_TASK: usize = 1024;
+const BOIDS_PER_TASK: usize = 32 * LANES;
 
 /// A flock on the CPU.
 pub struct Flock {
@@ -53,7 +55,7 @@ impl Flock {
     pub fn new(boids: &[Boid], params: BoidsParams, plan: Plan) -> Result<Self> {
         params.check()?;
         let boids: Vec<_> = boids.iter().copied().zip(0..).collect();
-        let columns = std::array::from_fn(|_| vec![0.0; boids.len() + LANES]);
+        let columns = from_fn(|_| vec![0.0; boids.len() + LANES]);
         Ok(Self { params, plan: resolve(plan)?, steps: 0, spare: boids.clone(), boids, columns })
     }
 
@@ -78,7 +80,7 @@ impl Flock {
         let [x, y, z, vx, vy, vz] = &mut self.columns;
         (grid.order(), &mut self.spare, x, y, z, vx, vy, vz)
             .into_par_iter()
-            .with_min_len(BOIDS_PER_TASK)
+            .with_min_len(4096)
             .for_each(|(&index, sorted, x, y, z, vx, vy, vz)| {
                 *sorted = self.boids[index as usize];
                 ([*x, *y, *z], [*vx, *vy, *vz]) =
@@ -87,84 +89,96 @@ impl Flock {
         std::mem::swap(&mut self.boids, &mut self.spare);
 
         let half_box = self.params.half_box(self.boids.len() as u32);
-        self.boids
-            .par_chunks_mut(BOIDS_PER_TASK)
-            .for_each(|boids| fly(boids, &grid, &self.columns, &self.params, half_box));
+        self.boids.par_chunks_mut(BOIDS_PER_TASK).enumerate().for_each(|(task, boids)| {
+            fly((task * BOIDS_PER_TASK, boids), &grid, &self.columns, &self.params, half_box)
+        });
         self.steps += 1;
     }
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2", "aarch64+neon"))]
 fn fly(
-    boids: &mut [(Boid, u32)],
+    (first_slot, boids): (usize, &mut [(Boid, u32)]),
     grid: &CellGrid,
     columns: &Columns,
     params: &BoidsParams,
     half_box: f32,
 ) {
-    let cos_angle = params.cos_angle();
-    for (boid, _) in boids {
-        let mut acceleration = steering(boid, grid, columns, params, cos_angle);
-        acceleration += params.vortex * vortex(boid.position, half_box);
-        let inwards = Vec3::select(boid.position.cmpge(Vec3::ZERO), Vec3::NEG_ONE, Vec3::ONE);
-        acceleration +=
-            inwards * params.wall / (half_box - boid.position.abs()).max(Vec3::splat(0.001));
-        if boid.position.abs().max_element() > half_box {
-            acceleration = -200.0 * boid.position.normalize();
+    let mut spans = Vec::new();
+    for (group, first) in boids.chunks_mut(LANES).zip((first_slot..).step_by(LANES)) {
+        grid.spans_around(
+            group[0].0.position.as_dvec3(),
+            group[group.len() - 1].0.position.as_dvec3(),
+            &mut spans,
+        );
+        let [x, y, z, seen] = steering(first, &spans, columns, params);
+        for (lane, (boid, _)) in group.iter_mut().enumerate() {
+            let pull = Vec3::new(x[lane], y[lane], z[lane])
+                - params.alignment * seen[lane] * boid.velocity;
+            *boid = moved(boid, pull / seen[lane].max(1.0), params, half_box);
         }
-        let wanted = boid.velocity + acceleration * DT;
-        let heading = [wanted, boid.velocity]
-            .into_iter()
-            .find(|way| way.length_squared() > TINY)
-            .unwrap_or(Vec3::X);
-        boid.velocity =
-            heading.normalize() * wanted.length().max(params.min_speed).min(params.max_speed);
-        boid.position += boid.velocity * DT;
     }
 }
 
-/// The mean pull of the neighbours that `me` sees. The loop over lanes compiles to vector code.
+/// For each of the boids from the slot `first` on: the summed pull of the neighbours that it
+/// sees, and how many they are. All meet the same candidates, so the inner loop is vector code.
 #[inline(always)]
 fn steering(
-    me: &Boid,
-    grid: &CellGrid,
+    first: usize,
+    spans: &[Range<usize>],
     columns: &Columns,
     params: &BoidsParams,
-    cos_angle: f32,
-) -> Vec3 {
-    let Boid { position: p, velocity: v } = *me;
-    let (reach, edge_of_sight) = (params.radius * params.radius, cos_angle * v.length());
-    let mut sums = [[0.0f32; LANES]; 4];
-    grid.for_each_span(
-        p.as_dvec3(),
-        #[inline(always)]
-        |span| {
-            for first in span.clone().step_by(LANES) {
-                let lanes = |column: usize| &columns[column][first..first + LANES];
-                let (x, y, z, vx, vy, vz) =
-                    (lanes(0), lanes(1), lanes(2), lanes(3), lanes(4), lanes(5));
-                let candidates = (span.end - first) as i32;
-                for lane in 0..LANES {
-                    let (dx, dy, dz) = (x[lane] - p.x, y[lane] - p.y, z[lane] - p.z);
-                    let squared = dx * dx + dy * dy + dz * dz;
-                    let closeness = 1.0 / squared.sqrt();
-                    let is_ahead = (dx * v.x + dy * v.y + dz * v.z) * closeness > edge_of_sight;
-                    let is_seen = ((lane as i32) < candidates)
-                        & (squared < reach)
-                        & (squared > TINY)
-                        & is_ahead;
-                    let if_seen = |value: f32| if is_seen { value } else { 0.0 };
-                    let pull = params.cohesion - params.separation * closeness;
-                    sums[0][lane] += if_seen(params.alignment * (vx[lane] - v.x) + pull * dx);
-                    sums[1][lane] += if_seen(params.alignment * (vy[lane] - v.y) + pull * dy);
-                    sums[2][lane] += if_seen(params.alignment * (vz[lane] - v.z) + pull * dz);
-                    sums[3][lane] += if_seen(1.0);
-                }
+) -> [[f32; LANES]; 4] {
+    let [x, y, z, vx, vy, vz]: [[f32; LANES]; 6] =
+        from_fn(|column| from_fn(|lane| columns[column][first + lane]));
+    let (reach, cos_angle) = (params.radius * params.radius, params.cos_angle());
+    let edge_of_sight: [f32; LANES] =
+        from_fn(|lane| cos_angle * Vec3::new(vx[lane], vy[lane], vz[lane]).length());
+    let BoidsParams { alignment, cohesion, separation, .. } = *params;
+
+    let mut sums = [[0.0; LANES]; 4];
+    for span in spans {
+        let others: [&[f32]; 6] = from_fn(|column| &columns[column][span.clone()]);
+        for other in 0..span.len() {
+            let other: [f32; 6] = from_fn(|column| others[column][other]);
+            for lane in 0..LANES {
+                let (dx, dy, dz) = (other[0] - x[lane], other[1] - y[lane], other[2] - z[lane]);
+                let squared = dx * dx + dy * dy + dz * dz;
+                let distance = squared.sqrt();
+                let is_ahead =
+                    dx * vx[lane] + dy * vy[lane] + dz * vz[lane] > edge_of_sight[lane] * distance;
+                let is_seen = (squared < reach) & (squared > TINY) & is_ahead;
+                let seen = if is_seen { 1.0 } else { 0.0 };
+                let pull = seen * (cohesion - separation / distance.max(TINY.sqrt()));
+                sums[0][lane] += seen * (alignment * other[3]) + pull * dx;
+                sums[1][lane] += seen * (alignment * other[4]) + pull * dy;
+                sums[2][lane] += seen * (alignment * other[5]) + pull * dz;
+                sums[3][lane] += seen;
             }
-        },
-    );
-    let [x, y, z, seen] = sums.map(|lanes| lanes.iter().sum::<f32>());
-    Vec3::new(x, y, z) / seen.max(1.0)
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn moved(
+    &Boid { position, velocity }: &Boid,
+    steering: Vec3,
+    params: &BoidsParams,
+    half_box: f32,
+) -> Boid {
+    let inwards = Vec3::select(position.cmpge(Vec3::ZERO), Vec3::NEG_ONE, Vec3::ONE);
+    let walls = inwards * params.wall / (half_box - position.abs()).max(Vec3::splat(0.001));
+    let acceleration = match position.abs().max_element() > half_box {
+        true => -200.0 * position.normalize(),
+        false => steering + params.vortex * vortex(position, half_box) + walls,
+    };
+    let wanted = velocity + acceleration * DT;
+    let heading =
+        [wanted, velocity].into_iter().find(|way| way.length_squared() > TINY).unwrap_or(Vec3::X);
+    let velocity =
+        heading.normalize() * wanted.length().max(params.min_speed).min(params.max_speed);
+    Boid { position: position + velocity * DT, velocity }
 }
 
 #[inline(always)]

@@ -76,18 +76,25 @@ impl CellGrid {
         &self.order
     }
 
-    /// Calls `visit` with spans of slots that between them hold, once each, all the points within
-    /// the radius of `position`.
-    #[inline(always)]
-    pub fn for_each_span(&self, position: DVec3, mut visit: impl FnMut(Range<usize>)) {
-        let (bucket, buckets) = (self.bucket(position), self.mask + 1);
+    /// Sets `spans` to slots that hold, once each and in order, all the points within the radius
+    /// of `first`, of `last`, or of any point that sorts between them.
+    pub fn spans_around(&self, first: DVec3, last: DVec3, spans: &mut Vec<Range<usize>>) {
+        let (low, buckets) = (self.bucket(first), self.mask + 1);
+        let length = (self.bucket(last) - low + ROW).min(buckets);
         let start_of = |bucket: u32| self.starts[bucket as usize] as usize;
+        spans.clear();
         for row in &self.rows {
-            let first = bucket.wrapping_add(*row) & self.mask;
-            visit(start_of(first)..start_of((first + ROW).min(buckets)));
-            if first + ROW > buckets {
-                visit(0..start_of(first + ROW - buckets));
+            let first = low.wrapping_add(*row) & self.mask;
+            spans.push(start_of(first)..start_of((first + length).min(buckets)));
+            if first + length > buckets {
+                spans.push(0..start_of(first + length - buckets));
             }
+        }
+        spans.sort_unstable_by_key(|span| span.start);
+        let mut covered = 0;
+        for span in spans {
+            *span = span.start.max(covered)..span.end.max(covered);
+            covered = span.end;
         }
     }
 

@@ -109,19 +109,19 @@ impl Set {
     /// Calls `visit` with the two rows, and whether the radii are equal, for each sphere of the
     /// set that overlaps this one and is no smaller.
     fn for_each_overlap(&self, (me, row): Row, mut visit: impl FnMut(u32, u32, bool)) {
+        let mut spans = Vec::with_capacity(18);
         for level in
             self.levels.iter().filter(|level| level.largest >= me.radius && level.largest > 0.0)
         {
-            level.grid.for_each_span(me.center, |span| {
-                for &(other, other_row) in &level.spheres[span] {
-                    let reach = (me.radius + other.radius) * RADIUS;
-                    if other.center.distance_squared(me.center) < reach * reach
-                        && other.radius >= me.radius
-                    {
-                        visit(row, other_row, other.radius == me.radius);
-                    }
+            level.grid.spans_around(me.center, me.center, &mut spans);
+            for &(other, other_row) in spans.drain(..).flat_map(|span| &level.spheres[span]) {
+                let reach = (me.radius + other.radius) * RADIUS;
+                if other.center.distance_squared(me.center) < reach * reach
+                    && other.radius >= me.radius
+                {
+                    visit(row, other_row, other.radius == me.radius);
                 }
-            });
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! All pairs of points, in `f64`.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
@@ -104,6 +105,9 @@ enum Keep {
     LaterRows,
 }
 
+/// A piece's lists so far, and a subject's spans.
+type Scratch = (Vec<u32>, Vec<Range<usize>>);
+
 struct Finder<'a> {
     subjects: &'a Sorted,
     others: &'a Sorted,
@@ -115,11 +119,11 @@ impl Finder<'_> {
     /// Counts all pairs. They are all stored only if there are at most `room`.
     fn find(&self, room: u64) -> (Vec<Piece>, u64) {
         let (count, subjects) = (AtomicU64::new(0), self.subjects.rows.len());
-        let piece = |found: &mut Vec<u32>, first_slot: usize| {
+        let piece = |scratch: &mut Scratch, first_slot: usize| {
             let (mut ends, mut length) = (Vec::with_capacity(SUBJECTS_PER_PIECE), 0);
             let mut stores = count.load(Ordering::Relaxed) <= room;
             for slot in first_slot..subjects.min(first_slot + SUBJECTS_PER_PIECE) {
-                length = self.list(slot, found, length);
+                length = self.list(slot, scratch, length);
                 if length as u64 > room || !stores {
                     count.fetch_add(std::mem::take(&mut length) as u64, Ordering::Relaxed);
                     stores = false;
@@ -127,35 +131,42 @@ impl Finder<'_> {
                 ends.push(length as u32);
             }
             count.fetch_add(length as u64, Ordering::Relaxed);
-            Piece { first_slot, ends, others: found[..length].to_vec() }
+            Piece { first_slot, ends, others: scratch.0[..length].to_vec() }
         };
         let pieces = (0..subjects)
             .into_par_iter()
             .step_by(SUBJECTS_PER_PIECE)
-            .map_init(Vec::new, piece)
+            .map_init(Scratch::default, piece)
             .collect();
         (pieces, count.into_inner())
     }
 
     /// Writes a subject's neighbours to `found` from `length` on, and returns the new length.
-    fn list(&self, slot: usize, found: &mut Vec<u32>, mut length: usize) -> usize {
+    fn list(&self, slot: usize, (found, spans): &mut Scratch, mut length: usize) -> usize {
         let (position, row) = (self.subjects.positions[slot], self.subjects.rows[slot]);
         let first_slot = if self.keep == Keep::LaterSlots { slot + 1 } else { 0 };
         let first_row = if self.keep == Keep::LaterRows { row + 1 } else { 0 };
-        self.others.grid.for_each_span(position, |span| {
-            let span = span.start.max(first_slot).min(span.end)..span.end;
-            if found.len() < length + span.len() {
-                found.resize(2 * (length + span.len()), 0);
-            }
-            let candidates =
-                self.others.positions[span.clone()].iter().zip(&self.others.rows[span.clone()]);
+        self.others.grid.spans_around(position, position, spans);
+        let (start, most) = (length, length + spans.iter().map(Range::len).sum::<usize>());
+        if found.len() < most {
+            found.resize(2 * most, 0);
+        }
+
+        let (found, reach) = (&mut found[..], self.radius * self.radius);
+        for span in spans.iter().filter(|span| span.end > first_slot) {
+            let span = span.start.max(first_slot)..span.end;
             // Every candidate is written and only neighbours are kept, which needs no branch.
-            for ((other, &other_row), other_slot) in candidates.zip(span) {
+            for (other, other_slot) in self.others.positions[span.clone()].iter().zip(span) {
                 found[length] = other_slot as u32;
-                let is_near = other.distance_squared(position) < self.radius * self.radius;
-                length += usize::from(is_near & (other_row >= first_row));
+                length += usize::from(other.distance_squared(position) < reach);
             }
-        });
+        }
+        if first_row > 0 {
+            for entry in start..std::mem::replace(&mut length, start) {
+                found[length] = found[entry];
+                length += usize::from(self.others.rows[found[entry] as usize] >= first_row);
+            }
+        }
         length
     }
 }

@@ -1,0 +1,51 @@
+//! Noticing that an encoder was dropped, so that the host can take back what it thought it had done.
+
+use futures_channel::oneshot;
+
+use super::Recorder;
+
+/// What would undo each piece of recorded work whose fate is not yet known, oldest first.
+pub(crate) struct Receipts<Undo>(Vec<(oneshot::Receiver<()>, Undo)>);
+
+impl<Undo> Default for Receipts<Undo> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// The work whose encoders were dropped, newest first.
+pub(crate) struct Dropped<Undo> {
+    /// With nothing recorded after it, so it can be undone.
+    pub latest: Vec<Undo>,
+    /// With work after it that counted on it.
+    pub earlier: Vec<Undo>,
+}
+
+impl<Undo> Receipts<Undo> {
+    pub fn issue(&mut self, recorder: &mut Recorder, undo: Undo) {
+        let (sender, finished) = oneshot::channel();
+        recorder.when_done(move || _ = sender.send(()));
+        self.0.push((finished, undo));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn take_dropped(&mut self) -> Dropped<Undo> {
+        let (mut dropped, mut is_latest) =
+            (Dropped { latest: Vec::new(), earlier: Vec::new() }, true);
+        for (mut finished, undo) in std::mem::take(&mut self.0).into_iter().rev() {
+            let fate = finished.try_recv();
+            is_latest &= fate.is_err();
+            match fate {
+                Err(oneshot::Canceled) if is_latest => dropped.latest.push(undo),
+                Err(oneshot::Canceled) => dropped.earlier.push(undo),
+                Ok(None) => self.0.push((finished, undo)),
+                Ok(Some(())) => {}
+            }
+        }
+        self.0.reverse();
+        dropped
+    }
+}
