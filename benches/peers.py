@@ -1,11 +1,12 @@
 """Times teem beside its peers, on the same input, after checking that their results agree.
 
-scripts/peers [boids] [pairs] [primitives] [--counts 10000,100000] [--check FILE RADIUS]
+scripts/peers [boids] [pairs] [life] [primitives] [--counts 10000,100000] [--check FILE RADIUS]
 """
 
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ MARGIN = 1e-5
 TOLERANCE = 1e-4
 SIGHT = 1.2
 DENSITY = 0.4
+HENAD_MODELS = {"cpu": "game_of_life", "gpu": "gpu_game_of_life"}
 
 Array = NDArray[Any]
 
@@ -37,9 +39,9 @@ def report(workload: str, ours: float, peer: str, theirs: float) -> None:
     print(f"{workload:<28}{ours:>10.2f}  {peer:<16}{theirs:>10.2f}{theirs / ours:>8.2f}", flush=True)
 
 
-def median_ms(work: Callable[[], object]) -> float:
+def median_ms(work: Callable[[], object], repeats: int = 5) -> float:
     times = []
-    for _ in range(6):
+    for _ in range(1 + repeats):
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)
@@ -128,8 +130,43 @@ def pairs(folder: Path) -> None:
         report("pairs 1000000 cpu", our_ms, peer, median_ms(work))
 
 
+def life(folder: Path) -> None:
+    soup, ours, theirs = (folder / f"{name}.rle" for name in ("soup", "ours", "theirs"))
+    teem("run", "life", "--size", "4096x4096", "--steps", 0, "--save", soup)
+
+    def bgolly(steps: int, *more: object) -> None:
+        command = ["bgolly", "-q", "-q", "-m", steps, *more, soup]
+        subprocess.run(list(map(str, command)), check=True, capture_output=True)
+
+    bgolly(16, "-o", theirs)
+    expected = teem("run", "life", "--load", theirs, "--steps", 0)["count"]
+    if teem("run", "life", "--load", soup, "--steps", 16)["count"] != expected:
+        sys.exit(f"bgolly has {expected} cells after 16 generations, and teem has not")
+    load_and_save = median_ms(lambda: teem("run", "life", "--load", soup, "--steps", 0, "--save", ours))
+    report("life, load and save RLE", load_and_save, "bgolly", median_ms(lambda: bgolly(0, "-o", theirs)))
+
+    # Golly is far faster without edges, so it gets the same soup on an unbounded plane.
+    soup.write_text(soup.read_text().replace(":T4096,4096", "", 1))
+    peers = {"bgolly": median_ms(lambda: bgolly(1024), 3) - median_ms(lambda: bgolly(0), 3)}
+    if shutil.which("henad-cli"):
+        peers |= {f"henad-{backend}": henad_ms(model) for backend, model in HENAD_MODELS.items()}
+    else:
+        print("Henad did not run: `cargo install henad-cli` first")
+    for backend in ("gpu", "cpu"):
+        our_ms = teem("bench", "life", "--size", "4096x4096", "--backend", backend)["results"][0]["ms"]
+        for peer, their_ms in peers.items():
+            report(f"life 4096x4096 {backend}", our_ms, peer, their_ms)
+
+
+def henad_ms(model: str) -> float:
+    soup = [f"--set={setting}" for setting in ("grid_width=4096", "grid_height=4096", "density=0.5")]
+    command = ["henad-cli", model, *soup, "--steps=1024", "--reps=3", "--json"]
+    summary = subprocess.run(command, check=True, capture_output=True).stdout.splitlines()[-1]
+    return float(json.loads(summary)["median_s"]) * 1e3
+
+
 def main() -> None:
-    everything = ["boids", "pairs", "primitives"]
+    everything = ["boids", "pairs", "life", "primitives"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"some of {everything}")
     parser.add_argument("--counts", default="10000,100000,1000000", help="the sizes of flocks")
@@ -148,6 +185,8 @@ def main() -> None:
             boids(Path(name), int(count))
         if "pairs" in workloads:
             pairs(Path(name))
+        if "life" in workloads:
+            life(Path(name))
         if "primitives" in workloads:
             subprocess.run(["cargo", "bench", "--quiet", "--bench", "lampshade"], cwd=HERE, check=True)
 

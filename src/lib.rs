@@ -5,6 +5,7 @@ mod error;
 #[cfg(feature = "formats")]
 pub mod formats;
 pub mod gpu;
+pub mod lattice;
 mod lazy;
 pub mod memory;
 pub mod parallel;

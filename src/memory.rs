@@ -17,10 +17,15 @@ pub fn host_memory() -> u64 {
     }
 }
 
-/// Refuses `count` items of `bytes_each` if they would take over three quarters of the memory.
+/// The most that teem lets one job take: three quarters of the memory.
+pub fn spare_memory() -> u64 {
+    host_memory() / 4 * 3
+}
+
+/// Refuses `count` items of `bytes_each` if they would take more than that.
 pub fn check_host_fits(what: &str, count: u64, bytes_each: u64) -> Result<()> {
     if count.saturating_mul(bytes_each) <= ALWAYS_FITS {
         return Ok(());
     }
-    Error::check_fits(what, count, bytes_each, ("the host memory to spare", host_memory() / 4 * 3))
+    Error::check_fits(what, count, bytes_each, ("the host memory to spare", spare_memory()))
 }

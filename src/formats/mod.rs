@@ -6,7 +6,9 @@ mod config;
 mod dialect;
 mod npy;
 mod output;
+mod patterns;
 mod ply;
+mod states;
 mod text;
 
 use std::path::Path;
@@ -14,6 +16,8 @@ use std::path::Path;
 pub use chart::write_bar_chart;
 pub use config::read_settings;
 pub use output::{check_output, write_whole};
+pub use patterns::{read_pattern, write_pattern};
+pub use states::{read_state, state_extensions, write_state};
 
 use crate::memory::check_host_fits;
 use crate::sims::{ModelEvent, Schema, Table};
@@ -68,8 +72,8 @@ pub fn write_events(path: &Path, events: &[ModelEvent]) -> Result<()> {
 
 /// Which of `known` the path ends in, whatever its case.
 fn extension(path: &Path, known: &[&'static str]) -> Result<&'static str> {
-    let found = path.extension().unwrap_or_default();
-    known.iter().copied().find(|known| found.eq_ignore_ascii_case(known)).ok_or_else(|| {
+    let name = path.to_string_lossy().to_lowercase();
+    known.iter().copied().find(|known| name.ends_with(&format!(".{known}"))).ok_or_else(|| {
         Error::Input(format!("{}: the name must end in .{}", path.display(), known.join(", .")))
     })
 }

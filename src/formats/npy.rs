@@ -10,7 +10,7 @@ use super::columns::{Columns, describe, finite};
 use crate::sims::{Schema, Table};
 
 pub(super) fn read_table(bytes: &[u8], schema: Schema) -> Result<Table, String> {
-    let (shape, values) = read(bytes)?;
+    let (shape, values) = read(bytes, |value| value)?;
     let columns = match shape[..] {
         [0] => Columns::by_position(schema, schema[0].len())?,
         [_, columns] => Columns::by_position(schema, columns)?,
@@ -29,8 +29,11 @@ pub(super) fn read_table(bytes: &[u8], schema: Schema) -> Result<Table, String> 
     Ok(Table { columns: names, values })
 }
 
-/// The shape of an array of any ordinary type and order, and its numbers with the last axis fastest.
-pub(super) fn read(bytes: &[u8]) -> Result<(Vec<usize>, Vec<f64>), String> {
+/// The shape of an array of any ordinary type and order, and what is kept of its numbers, with the last axis fastest.
+pub(super) fn read<Kept: Copy>(
+    bytes: &[u8],
+    keep: impl Fn(f64) -> Kept,
+) -> Result<(Vec<usize>, Vec<Kept>), String> {
     let file = NpyFile::new(bytes).map_err(|error| format!("it is not an NPY file: {error}"))?;
     let (shape, order): (Vec<_>, _) =
         (file.shape().iter().map(|&length| length as usize).collect(), file.order());
@@ -47,29 +50,29 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Vec<usize>, Vec<f64>), String> {
         ));
     }
 
-    fn convert<T: Deserialize>(
+    fn convert<T: Deserialize, Kept>(
         file: NpyFile<&[u8]>,
-        widen: impl Fn(T) -> f64,
-    ) -> Result<Vec<f64>, String> {
+        narrow: impl Fn(T) -> Kept,
+    ) -> Result<Vec<Kept>, String> {
         let values = file.data::<T>().map_err(|error| error.to_string())?;
         values
-            .map(|value| value.map(&widen))
+            .map(|value| value.map(&narrow))
             .collect::<io::Result<_>>()
             .map_err(|error| format!("it is cut short: {error}"))
     }
     let values = match (dtype.type_char(), dtype.size_field()) {
-        (TypeChar::Float, 2) => convert::<npyz::half::f16>(file, f64::from),
-        (TypeChar::Float, 4) => convert::<f32>(file, f64::from),
-        (TypeChar::Float, 8) => convert::<f64>(file, f64::from),
-        (TypeChar::Int, 1) => convert::<i8>(file, f64::from),
-        (TypeChar::Int, 2) => convert::<i16>(file, f64::from),
-        (TypeChar::Int, 4) => convert::<i32>(file, f64::from),
-        (TypeChar::Int, 8) => convert::<i64>(file, |value| value as f64),
-        (TypeChar::Uint, 1) => convert::<u8>(file, f64::from),
-        (TypeChar::Uint, 2) => convert::<u16>(file, f64::from),
-        (TypeChar::Uint, 4) => convert::<u32>(file, f64::from),
-        (TypeChar::Uint, 8) => convert::<u64>(file, |value| value as f64),
-        (TypeChar::Bool, _) => convert::<bool>(file, f64::from),
+        (TypeChar::Float, 2) => convert(file, |value: npyz::half::f16| keep(value.into())),
+        (TypeChar::Float, 4) => convert(file, |value: f32| keep(value.into())),
+        (TypeChar::Float, 8) => convert(file, |value: f64| keep(value.into())),
+        (TypeChar::Int, 1) => convert(file, |value: i8| keep(value.into())),
+        (TypeChar::Int, 2) => convert(file, |value: i16| keep(value.into())),
+        (TypeChar::Int, 4) => convert(file, |value: i32| keep(value.into())),
+        (TypeChar::Int, 8) => convert(file, |value: i64| keep(value as f64)),
+        (TypeChar::Uint, 1) => convert(file, |value: u8| keep(value.into())),
+        (TypeChar::Uint, 2) => convert(file, |value: u16| keep(value.into())),
+        (TypeChar::Uint, 4) => convert(file, |value: u32| keep(value.into())),
+        (TypeChar::Uint, 8) => convert(file, |value: u64| keep(value as f64)),
+        (TypeChar::Bool, _) => convert(file, |value: bool| keep(value.into())),
         _ => Err(unsupported),
     }?;
     if order == Order::C {

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::buffer::{Memory, encode};
-use super::{Buffer, Count, GpuType, Layout};
+use super::buffer::Memory;
+use super::{Buffer, Count, GpuType, Layout, encode};
 
 /// Resources by the names of WGSL variables. A kernel ignores names that it does not use, and a
 /// later entry wins over an earlier one.

@@ -5,8 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages;
 
-use super::layout::write_all;
-use super::{Bindings, Count, Gpu, GpuType, Usage, lock};
+use super::{Bindings, Count, Gpu, GpuType, Usage, encode, lock};
 use crate::Result;
 use crate::error::ensure;
 
@@ -150,12 +149,6 @@ impl<T: GpuType> Buffer<T> {
         ensure!(self.raw().usage().contains(usage), "the buffer was made without {usage:?}");
         Ok(u64::from(first) * Self::STRIDE..end * Self::STRIDE)
     }
-}
-
-pub(super) fn encode<T: GpuType>(values: &[T]) -> Vec<u8> {
-    let mut bytes = vec![0; values.len() * T::LAYOUT.stride()];
-    write_all(values, &mut bytes);
-    bytes
 }
 
 /// One value in each record of any buffer: how primitives and grids take their input.

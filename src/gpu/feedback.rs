@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{GpuType, Readback};
+use super::{GpuType, Readback, decode};
 use crate::{Error, Result};
 
 /// Read-backs on their way, each with a tag that says what it was for.
@@ -21,7 +21,7 @@ impl<T: GpuType, Tag> Feedback<T, Tag> {
 
     /// The oldest read-back, if it has arrived. Those of dropped encoders are passed over.
     pub fn next(&mut self) -> Result<Option<(Tag, Vec<T>)>> {
-        self.next_with(Readback::<T>::decode)
+        self.next_with(decode)
     }
 
     /// As [`Feedback::next`], for a caller that may not need all of the bytes.

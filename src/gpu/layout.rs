@@ -246,7 +246,17 @@ impl<T: GpuType, const N: usize> GpuType for [T; N] {
     }
 }
 
-pub(super) fn write_all<T: GpuType>(values: &[T], bytes: &mut [u8]) {
+pub(crate) fn encode<T: GpuType>(values: &[T]) -> Vec<u8> {
+    let mut bytes = vec![0; values.len() * T::LAYOUT.stride()];
+    write_all(values, &mut bytes);
+    bytes
+}
+
+pub(crate) fn decode<T: GpuType>(bytes: &[u8]) -> Vec<T> {
+    bytes.chunks_exact(T::LAYOUT.stride()).map(T::read).collect()
+}
+
+fn write_all<T: GpuType>(values: &[T], bytes: &mut [u8]) {
     for (value, bytes) in values.iter().zip(bytes.chunks_exact_mut(T::LAYOUT.stride())) {
         value.write(bytes);
     }

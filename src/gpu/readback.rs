@@ -8,7 +8,7 @@ use futures_channel::oneshot;
 
 use super::device::device_error;
 use super::recorder::Awaited;
-use super::{Gpu, GpuType, lock};
+use super::{Gpu, GpuType, decode, lock};
 use crate::{Error, Result};
 
 /// Staging buffers up to this size are kept for the next read-back.
@@ -68,7 +68,7 @@ impl<T: GpuType> Readback<T> {
     ///
     /// Fails with [`Error::NotSubmitted`] if the encoder was dropped.
     pub fn try_take(&mut self) -> Result<Option<Vec<T>>> {
-        self.try_take_with(Self::decode)
+        self.try_take_with(decode)
     }
 
     pub(super) fn try_take_with<R>(&mut self, read: impl FnOnce(&[u8]) -> R) -> Result<Option<R>> {
@@ -83,16 +83,12 @@ impl<T: GpuType> Readback<T> {
         }
         self.gpu.poll_on_a_thread().await?;
         let mapped = (&mut self.mapped).await.map_err(|_| Error::NotSubmitted)?;
-        self.open(mapped, Self::decode)
+        self.open(mapped, decode)
     }
 
     /// The blocking twin of [`Readback::wait`].
     pub fn wait_blocking(self) -> Result<Vec<T>> {
         pollster::block_on(self.wait())
-    }
-
-    pub(super) fn decode(bytes: &[u8]) -> Vec<T> {
-        bytes.chunks_exact(T::LAYOUT.stride()).map(T::read).collect()
     }
 
     fn open<R>(&self, mapped: Mapped, read: impl FnOnce(&[u8]) -> R) -> Result<R> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wgpu::BufferUsages;
 
-use super::buffer::encode;
+use super::encode;
 use super::layout::GpuType;
 use super::profiler::Timestamps;
 use super::uniforms::{PAGE_BYTES, UniformWriter};

@@ -16,13 +16,17 @@
 
 pub mod boids;
 pub mod hit;
+pub mod life;
 mod model;
 mod parameters;
+mod state;
 mod table;
+pub mod wave;
 
-pub use model::{Model, ModelEvent, Population, Setup, Simulation, State};
+pub use model::{Model, ModelEvent, Population, Setup, Simulation};
 pub use parameters::{Parameter, ParameterValue, Parameters, Setting};
+pub use state::{Shape, State, compare_exactly};
 pub use table::{Schema, Table};
 
 /// Every built-in model.
-pub const MODELS: &[Model] = &[boids::MODEL, hit::MODEL];
+pub const MODELS: &[Model] = &[life::MODEL, wave::MODEL, boids::MODEL, hit::MODEL];

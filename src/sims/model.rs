@@ -1,9 +1,8 @@
 //! What every model looks like from outside.
 
-use glam::Vec3;
-use xxhash_rust::xxh3::Xxh3;
+use glam::{UVec2, Vec3};
 
-use super::{MODELS, Parameter, Schema, Setting, Table};
+use super::{MODELS, Parameter, Schema, Setting, Shape, State, Table};
 use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::memory::check_host_fits;
@@ -19,10 +18,10 @@ pub struct Model {
     pub name: &'static str,
     /// One line about it.
     pub about: &'static str,
-    /// What it has many of.
-    pub population: Population,
-    /// The columns of its state.
-    pub schema: Schema,
+    /// What it counts.
+    pub noun: &'static str,
+    /// The kind of state that it has.
+    pub shape: Shape,
     /// Its parameters, at their defaults.
     pub parameters: fn() -> Vec<Parameter>,
     /// Starts it on a device, or on the CPU if there is none.
@@ -55,6 +54,11 @@ pub struct Population {
 }
 
 impl Population {
+    /// Of small things, such as points or numbers.
+    pub const fn of(noun: &'static str, usual: u64) -> Self {
+        Self { noun, usual, record_bytes: 4, total_bytes: 128 }
+    }
+
     /// The most that fit.
     pub fn most(&self, gpu: Option<&Gpu>) -> u64 {
         self.refusal(gpu, u64::MAX).as_ref().map_or(0, most_in)
@@ -83,6 +87,8 @@ pub struct Setup {
     pub seed: u64,
     /// How many entities to make, if not the model's default.
     pub count: Option<u64>,
+    /// The size of a board, if not the model's default.
+    pub size: Option<UVec2>,
     /// A state to start from instead.
     pub load: Option<State>,
     /// How neighbours are searched.
@@ -92,6 +98,36 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// The size of a board that nothing else sizes.
+    pub const USUAL_SIZE: UVec2 = UVec2::new(1920, 1080);
+
+    /// Refuses what means nothing to this model.
+    pub fn check_for(&self, model: &Model, has_plans: bool) -> Result<()> {
+        let (name, plan, has_entities) =
+            (model.name, self.plan, matches!(model.shape, Shape::Table(..)));
+        ensure!(
+            has_plans || plan == Plan::Auto,
+            "{name} searches no neighbours, so its only plan is auto, not {plan}"
+        );
+        ensure!(
+            has_entities || self.count.is_none(),
+            "{name} is a board, so it takes a size and not a count"
+        );
+        ensure!(
+            !has_entities || self.size.is_none(),
+            "{name} has no board, so it takes a count and not a size"
+        );
+        let suits = matches!(
+            (model.shape, &self.load),
+            (_, None)
+                | (Shape::Table(..), Some(State::Table(_)))
+                | (Shape::Pattern, Some(State::Pattern(_)))
+                | (Shape::Levels, Some(State::Levels(_)))
+        );
+        ensure!(suits, "the loaded state is not of the kind that {name} has");
+        Ok(())
+    }
+
     /// How many entities there are to be, if that many fit.
     pub fn population(&self, gpu: Option<&Gpu>, population: &Population) -> Result<u32> {
         let count = self.load.as_ref().map(State::count).or(self.count).unwrap_or(population.usual);
@@ -119,31 +155,6 @@ impl Setup {
     }
 }
 
-/// All that a model saves.
-#[derive(Clone, Debug, PartialEq)]
-pub enum State {
-    /// One row for each entity, in id order.
-    Table(Table),
-}
-
-impl State {
-    /// How many entities there are.
-    pub fn count(&self) -> u64 {
-        match self {
-            Self::Table(table) => table.rows().len() as u64,
-        }
-    }
-
-    /// A hash of all of it.
-    pub fn hash(&self) -> u64 {
-        let mut hash = Xxh3::new();
-        match self {
-            Self::Table(table) => hash.update(bytemuck::cast_slice(&table.values)),
-        }
-        hash.digest()
-    }
-}
-
 /// Something that happened in a model.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ModelEvent {
@@ -163,6 +174,11 @@ pub struct ModelEvent {
 pub trait Simulation {
     /// Runs steps to their end.
     fn run_blocking(&mut self, steps: u64) -> Result<()>;
+
+    /// The steps that it is fastest to ask for in multiples of.
+    fn batch(&self) -> u64 {
+        1
+    }
 
     /// The steps so far.
     fn steps(&self) -> u64;

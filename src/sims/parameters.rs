@@ -30,6 +30,13 @@ pub struct Setting {
     pub origin: String,
 }
 
+impl Setting {
+    /// One that a program makes.
+    pub fn new(key: &str, value: impl ToString) -> Self {
+        Self { key: key.to_owned(), value: value.to_string(), origin: "a setting".to_owned() }
+    }
+}
+
 /// A struct whose fields can be reached by name. [`parameters!`](crate::parameters) makes one.
 pub trait Parameters: Default + Clone {
     /// Every field.
@@ -53,7 +60,7 @@ pub trait Parameters: Default + Clone {
                 names.join(", ")
             )));
         };
-        parsed.map_err(|wanted| Error::Input(format!("{key} must be {wanted}, not {value:?}")))?;
+        parsed.map_err(|why| Error::Input(format!("{key}: {why}")))?;
         changed.check().map(|()| *self = changed)
     }
 
@@ -71,14 +78,16 @@ pub trait Parameters: Default + Clone {
 
 /// The type of a parameter.
 pub trait ParameterValue: Sized {
-    /// Reads it, or says what it must be.
+    /// Reads it, or says why it cannot.
     fn parse(text: &str) -> Result<Self, String>;
 
     /// Writes it as [`ParameterValue::parse`] reads it.
     fn show(&self) -> String;
 
     /// The numbers in it, which must be in the parameter's range.
-    fn numbers(&self) -> Vec<f64>;
+    fn numbers(&self) -> Vec<f64> {
+        Vec::new()
+    }
 
     /// Refuses a value of the parameter `name` that is out of `range`.
     fn check(&self, name: &str, range: RangeInclusive<f64>) -> Result<()> {
@@ -104,7 +113,7 @@ macro_rules! numbers {
     ($($type:ty: $wanted:literal),*) => {$(
         impl ParameterValue for $type {
             fn parse(text: &str) -> Result<Self, String> {
-                text.parse().map_err(|_| $wanted.to_owned())
+                text.parse().map_err(|_| format!("{text:?} is not {}", $wanted))
             }
 
             fn show(&self) -> String {
@@ -124,7 +133,7 @@ impl<T: ParameterValue> ParameterValue for Option<T> {
     fn parse(text: &str) -> Result<Self, String> {
         match text.eq_ignore_ascii_case("auto") {
             true => Ok(None),
-            false => T::parse(text).map(Some).map_err(|wanted| format!("{wanted} or auto")),
+            false => T::parse(text).map(Some),
         }
     }
 
@@ -137,20 +146,6 @@ impl<T: ParameterValue> ParameterValue for Option<T> {
     }
 }
 
-impl ParameterValue for bool {
-    fn parse(text: &str) -> Result<Self, String> {
-        text.to_lowercase().parse().map_err(|_| "true or false".to_owned())
-    }
-
-    fn show(&self) -> String {
-        self.to_string()
-    }
-
-    fn numbers(&self) -> Vec<f64> {
-        Vec::new()
-    }
-}
-
 /// `x,y,z`, with or without brackets.
 impl ParameterValue for Vec3 {
     fn parse(text: &str) -> Result<Self, String> {
@@ -160,7 +155,7 @@ impl ParameterValue for Vec3 {
             .map(|part| part.trim().parse::<f32>().ok());
         match parts.collect::<Option<Vec<_>>>().as_deref() {
             Some(&[x, y, z]) => Ok(Self::new(x, y, z)),
-            _ => Err("three numbers, as x,y,z".to_owned()),
+            _ => Err(format!("{text:?} is not three numbers, as x,y,z")),
         }
     }
 

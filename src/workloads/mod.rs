@@ -3,6 +3,7 @@
 //! A figure is the median wall time, from the start of recording until the device has finished,
 //! after a warm-up.
 
+mod boards;
 mod capacity;
 mod flocks;
 pub mod inputs;
@@ -23,6 +24,8 @@ use crate::{Error, Result};
 pub const WORKLOADS: &[Workload] = &[
     Workload::new("boids", "a step of a settled flock", 100_000, true, flocks::boids),
     Workload::new("circles", "a step of the circles model", 1_000_000, false, flocks::circles),
+    Workload::new("life", "generations of a soup", 4096 * 4096, true, boards::life),
+    Workload::new("wave", "steps of Wave", 1920 * 1080, true, boards::wave),
     Workload::new("pairs", "all pairs of uniform points", 1_000_000, true, searches::pairs),
     Workload::new("plans", "every plan on four kinds of input", 20_000, false, searches::plans),
     Workload::new(
@@ -69,7 +72,7 @@ pub struct Figure {
     /// What was timed.
     pub name: String,
     /// How many entities or items it had.
-    pub count: u32,
+    pub count: u64,
     /// The median time.
     pub milliseconds: f64,
     /// The device memory in use for each of them.
@@ -89,7 +92,10 @@ impl Figure {
 impl fmt::Display for Figure {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Self { name, count, milliseconds, .. } = self;
-        let bytes = self.bytes_each.map(|bytes| format!("{bytes:.0}")).unwrap_or_default();
+        let bytes = self
+            .bytes_each
+            .map(|bytes| format!("{bytes:.*}", if bytes < 10.0 { 2 } else { 0 }))
+            .unwrap_or_default();
         let dispatches =
             self.dispatches.map(|dispatches| dispatches.to_string()).unwrap_or_default();
         write!(formatter, "{name:<36}{count:>10}{milliseconds:>11.3}{bytes:>12}{dispatches:>12}")?;
@@ -132,16 +138,9 @@ impl Workload {
     /// Runs it on a device, or on the CPU. `setup` can change its size, its plan and, for a
     /// model, its state and parameters.
     pub fn run(&self, gpu: Option<&Gpu>, setup: Setup, profile: bool) -> Result<Vec<Figure>> {
-        let count = setup.population(
-            gpu,
-            &Population {
-                noun: "items",
-                usual: self.count.into(),
-                record_bytes: 4,
-                total_bytes: 128,
-            },
-        )?;
-        let mut trial = Trial { name: self.name, gpu, setup, count, profile, figures: Vec::new() };
+        let count = setup.population(gpu, &Population::of("items", self.count.into()))?;
+        let mut trial =
+            Trial { name: self.name, gpu, setup, count, cells: None, profile, figures: Vec::new() };
         (self.measure)(&mut trial).map(|()| trial.figures)
     }
 }
@@ -151,6 +150,8 @@ struct Trial<'a> {
     gpu: Option<&'a Gpu>,
     setup: Setup,
     count: u32,
+    /// The size of a board, which stands in for the count.
+    cells: Option<u64>,
     profile: bool,
     figures: Vec<Figure>,
 }
@@ -184,13 +185,14 @@ impl<'a> Trial<'a> {
         let before = self.gpu.map(Gpu::usage);
         work()?;
         let after = self.gpu.map(Gpu::usage);
+        let count = self.cells.unwrap_or(self.count.into());
         self.figures.push(Figure {
             name: [self.name, variant].join(" ").trim_end().to_owned(),
-            count: self.count,
+            count,
             milliseconds,
             bytes_each: after
                 .filter(|usage| usage.bytes > 0)
-                .map(|usage| usage.bytes as f64 / f64::from(self.count.max(1))),
+                .map(|usage| usage.bytes as f64 / count.max(1) as f64),
             dispatches: after
                 .zip(before)
                 .map(|(after, before)| after.dispatches - before.dispatches),

@@ -5,6 +5,7 @@ use super::{Step, World};
 use crate::Result;
 use crate::entities::{Queue, Shelf};
 use crate::gpu::{Bindings, Buffer, Recorder};
+use crate::lattice::Clock;
 use crate::lazy::made;
 use crate::spatial::Contact;
 
@@ -19,6 +20,7 @@ pub(super) struct Savepoint {
     /// The anchors of each grid that has a skin, and their count.
     grids: Vec<Option<Shelf>>,
     known_contacts: Vec<Option<Shelf>>,
+    clocks: Vec<Clock>,
     /// The caller's buffers, each with its copy and whether that is of this batch.
     buffers: Vec<(Buffer<u32>, Buffer<u32>, bool)>,
 }
@@ -123,6 +125,15 @@ impl Savepoint {
             grid.raw.export(recorder, true, &copy.records)?;
         }
         self.buffers.retain_mut(|(.., was_used)| std::mem::take(was_used));
+        self.clocks.clear();
+        for board in &mut world.parts.boards {
+            self.clocks.push(*board.raw().clock()?);
+            board
+                .raw()
+                .present()?
+                .iter()
+                .try_for_each(|(_, cells)| self.protect(recorder, cells))?;
+        }
         Ok(())
     }
 
@@ -145,6 +156,10 @@ impl Savepoint {
     }
 
     fn restore(&self, recorder: &mut Recorder, world: &mut World) -> Result<()> {
+        world.steps = self.steps;
+        for (board, clock) in world.parts.boards.iter_mut().zip(&self.clocks) {
+            *board.raw().clock()? = *clock;
+        }
         for (known, saved) in world.parts.known_contacts().zip(self.known_contacts.iter().flatten())
         {
             known.copy_from(recorder, saved)?;
@@ -157,7 +172,6 @@ impl Savepoint {
                 Buffer::<Contact>::STRIDE,
             )?;
         }
-        world.steps = self.steps;
         for (pool, saved) in pools.iter_mut().zip(self.pools.iter().flatten()) {
             pool.raw.restore(recorder, saved)?;
         }

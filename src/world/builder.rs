@@ -4,42 +4,10 @@ use std::marker::PhantomData;
 
 use super::names::Name;
 use super::program::{Program, Spec};
-use super::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, World};
+use super::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, World, WorldBoard};
 use crate::Result;
 use crate::error::ensure;
-use crate::gpu::{Bindings, GpuType, Layout, Shader, Source};
-
-/// What a kernel takes each time it runs: `()`, or any [`GpuType`], which WGSL has as `params`.
-pub trait Params {
-    /// The layout of `params`, if there is one.
-    const PARAMS: Option<&'static Layout>;
-
-    /// Adds `params` to `bindings`.
-    fn bind(&self, bindings: Bindings) -> Bindings;
-}
-
-impl Params for () {
-    const PARAMS: Option<&'static Layout> = None;
-
-    fn bind(&self, bindings: Bindings) -> Bindings {
-        bindings
-    }
-}
-
-impl<T: GpuType> Params for T {
-    const PARAMS: Option<&'static Layout> = Some(T::LAYOUT);
-
-    fn bind(&self, bindings: Bindings) -> Bindings {
-        bindings.value("params", self)
-    }
-}
-
-/// `var<uniform> params`, if there are any.
-pub(super) fn params_wgsl(params: Option<&Layout>) -> Shader {
-    params.into_iter().fold(Shader::new("params"), |shader, layout| {
-        shader.declare_layout(layout).generated(format!("var<uniform> params: {};", layout.name()))
-    })
-}
+use crate::gpu::{Bindings, GpuType, Shader, Source};
 
 /// A kernel in the making. Made by [`World::kernel`].
 ///
@@ -145,6 +113,16 @@ impl<P> KernelBuilder<'_, P> {
     /// [`Colliders::wgsl`](crate::spatial::Colliders::wgsl), and `{name}_handle(index)`.
     pub fn colliders<Q>(self, name: &str, colliders: PoolColliders<Q>) -> Self {
         self.naming(name, colliders.0, |spec| &mut spec.colliders)
+    }
+
+    /// Lets the kernel use a board. With the name `trail`:
+    ///
+    /// | WGSL | Meaning |
+    /// |---|---|
+    /// | `trail_get(at: vec2i) -> Cell`, `trail_size() -> vec2i` | as it was before this kernel; zeroes beyond a dead edge |
+    /// | `trail_deposit(at: vec2i, amount: Cell)` | adds each number of `amount`, after this kernel. Floats are added in 65,536ths, and one kernel's sum for a cell must stay within ±32,767 |
+    pub fn board<T>(self, name: &str, board: WorldBoard<T>) -> Self {
+        self.naming(name, board.0, |spec| &mut spec.boards)
     }
 
     /// Lets the kernel call `{name}_emit(event)`.

@@ -1,15 +1,14 @@
 //! A pool's colliders, and their contacts as kernels meet them.
 
-use super::builder::params_wgsl;
 use super::contact_events::{ContactEvent, ContactLog};
 use super::names::Name;
 use super::state::Parts;
-use super::{Events, Params, Pool, PoolColliders, PoolContacts, Step, World};
+use super::{Events, Pool, PoolColliders, PoolContacts, Step, World};
 use crate::entities::Handle;
 use crate::error::ensure;
 use crate::glam::Vec3;
 use crate::gpu::{
-    Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, Source, library,
+    Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Params, Recorder, Shader, Source, library,
 };
 use crate::lazy::made;
 use crate::parallel::SortPasses;
@@ -63,7 +62,7 @@ impl World {
         let shader = Shader::new(source.label())
             .source(source)
             .import(Collider::wgsl())
-            .import(params_wgsl(P::PARAMS))
+            .params(P::PARAMS)
             .import(self.parts.packing(pool).wgsl("shelf"))
             .source(library!("world/collision/describe.wgsl"));
         self.parts.colliders.push(CollidersPart {

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use glam::UVec2;
 
-use super::builder::params_wgsl;
 use super::channels::{Channel, Entry, MOST_CHANNELS};
 use super::collision::Touch;
 use super::program::Spec;
@@ -32,12 +31,12 @@ pub(super) struct Composition {
 }
 
 impl Composition {
-    pub fn new(gpu: &Gpu, parts: &Parts, spec: &Spec) -> Result<Self> {
+    pub fn new(gpu: &Gpu, parts: &mut Parts, spec: &Spec) -> Result<Self> {
         let shader = Shader::new(spec.source.label())
             .source(spec.source.clone())
             .import(spec.imports.clone());
         let mut this = Self { words: shader.user_words(), shader, channels: Vec::new() };
-        this.import(params_wgsl(spec.params));
+        this.shader = this.shader.params(spec.params);
         this.import(parts.pools[spec.pool].raw.shelf.wgsl("own"));
         this.import(
             Random::wgsl().declare::<KernelContext>().source(library!("world/entity.wgsl")),
@@ -66,6 +65,9 @@ impl Composition {
                     .declare::<Touch>()
                     .source(library!("world/collision/touches.wgsl").instance(name)),
             );
+        }
+        for (name, board) in &spec.boards {
+            this.import(parts.boards[*board].raw().wgsl(name)?);
         }
         for (name, queue) in &spec.queues {
             let shelf = &parts.queues[*queue].shelf;

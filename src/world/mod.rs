@@ -29,6 +29,7 @@
 //! ```
 
 mod batch;
+mod boards;
 mod builder;
 mod channels;
 mod collision;
@@ -41,8 +42,8 @@ mod state;
 mod step;
 mod undo;
 
-pub use builder::{KernelBuilder, Params};
+pub use builder::KernelBuilder;
 pub use contact_events::ContactEvent;
-pub use names::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid};
+pub use names::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, WorldBoard};
 pub use state::World;
 pub use step::{EntityReadback, Step};

@@ -13,10 +13,7 @@ pub(super) struct Name {
 
 impl Name {
     pub fn index_in(self, world: u32) -> Result<usize> {
-        ensure!(
-            self.world == world,
-            "this pool, grid, queue, kernel or set of colliders belongs to another world"
-        );
+        ensure!(self.world == world, "this name belongs to another world");
         Ok(self.index)
     }
 }
@@ -54,6 +51,8 @@ names! {
     PoolGrid<T>;
     /// A world's queue of `T`, from kernels to the host. Made by [`World::events`](super::World::events).
     Events<T>;
+    /// A world's board of `T`. Made by [`World::add_board`](super::World::add_board).
+    WorldBoard<T>;
     /// A world's kernel, which takes parameters `P`. Made by [`World::kernel`](super::World::kernel).
     EntityKernel<P = ()>;
     /// A pool's colliders, made with parameters `P`. Made by [`World::colliders`](super::World::colliders).

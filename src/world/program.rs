@@ -22,6 +22,7 @@ pub(super) struct Spec {
     pub queues: Vec<(String, usize)>,
     pub colliders: Vec<(String, usize)>,
     pub contacts: Vec<(String, usize)>,
+    pub boards: Vec<(String, usize)>,
     /// Which of `grids` calls `pair`.
     pub interaction: Option<usize>,
 }
@@ -39,12 +40,13 @@ impl Spec {
             queues: Vec::new(),
             colliders: Vec::new(),
             contacts: Vec::new(),
+            boards: Vec::new(),
             interaction: None,
         }
     }
 
     pub fn has_name(&self, name: &str) -> bool {
-        [&self.pools, &self.grids, &self.queues, &self.colliders, &self.contacts]
+        [&self.pools, &self.grids, &self.queues, &self.colliders, &self.contacts, &self.boards]
             .into_iter()
             .flatten()
             .any(|(known, _)| known == name)
@@ -171,6 +173,14 @@ impl Program {
             );
             bindings = bindings.and(&colliders.raw.bindings(name));
         }
+        let deposits = |name: &str| self.kernel.uses(&format!("{name}_deposits"));
+        for (name, board) in &spec.boards {
+            bindings = bindings.and(&parts.boards[*board].raw().bindings(
+                recorder.gpu(),
+                name,
+                deposits(name),
+            )?);
+        }
         for (name, contacts) in &spec.contacts {
             bindings = bindings.and(&parts.bind_touches(recorder, *contacts, own, name)?);
         }
@@ -219,6 +229,9 @@ impl Program {
         let pool = &mut parts.pools[own];
         pool.is_in_grid = false;
         pool.raw.has_deaths |= self.despawns;
+        for (_, board) in spec.boards.iter().filter(|(name, _)| deposits(name)) {
+            parts.boards[*board].raw().settle(recorder)?;
+        }
         self.channels.close(recorder, parts, &count)
     }
 

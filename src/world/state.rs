@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::batch::Savepoint;
+use super::boards::AnyBoard;
 use super::collision::{CollidersPart, ContactsPart};
 use super::program::Program;
 use super::undo::Undo;
@@ -32,6 +33,7 @@ pub(super) struct Parts {
     pub pools: Vec<PoolPart>,
     pub grids: Vec<GridPart>,
     pub queues: Vec<Queue>,
+    pub boards: Vec<Box<dyn AnyBoard>>,
     pub colliders: Vec<CollidersPart>,
     pub contacts: Vec<ContactsPart>,
 }

@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use super::batch::Savepoint;
-use super::{EntityKernel, Params, Pool, PoolGrid, World};
+use super::{EntityKernel, Pool, PoolGrid, World};
 use crate::Result;
 use crate::entities::{Entity, Handle, Packing, Random};
-use crate::gpu::{Bindings, Buffer, Column, GpuType, Readback, Recorder};
+use crate::gpu::{Bindings, Buffer, Column, GpuType, Params, Readback, Recorder};
 
 /// A step that is being recorded. Its calls take effect in order.
 pub struct Step<'a, 'encoder> {

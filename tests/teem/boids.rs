@@ -119,7 +119,10 @@ fn both_back_ends_start_from_the_same_flock() {
             (Model::named("boids").unwrap().start)(backend, setup)
                 .unwrap()
                 .state_blocking()
-                .unwrap();
+                .unwrap()
+        else {
+            panic!("a table")
+        };
         teem::sims::boids::from_table(&table)
     });
     // WGSL allows a sine to be off by 2⁻¹¹.

@@ -132,7 +132,7 @@ fn bad_input_gets_one_line_and_exit_2_and_the_output_stays() {
         ("neighbors good.csv --radius 1 --plan best", "cell-cell"),
         ("neighbors good.csv --radius 1 --plan cell-list --backend cpu", "direct, combined-entity"),
         ("collide flat.csv", "x, y, r"),
-        ("run birds", "boids, hit"),
+        ("run birds", "life, wave, boids, hit"),
         ("run boids --set speed=3", "\"speed\""),
         ("run boids --set radius=-1", "radius"),
         ("run boids --config bad.toml", "bad.toml: line 2: wall"),

@@ -12,7 +12,11 @@ mod events;
 mod formats;
 mod grid;
 mod kernels;
+mod life;
 mod pairs;
+#[cfg(feature = "formats")]
+mod patterns;
 mod pools;
 mod primitives;
+mod stencils;
 mod world_collision;

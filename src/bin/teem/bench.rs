@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use teem::Result;
 use teem::formats::{check_output, write_bar_chart};
-use teem::sims::Model;
+use teem::sims::{Model, Population, Shape, Table};
 use teem::workloads::{Figure, WORKLOADS, Workload, capacities};
 
 use crate::backend::{Backend, describe};
@@ -62,10 +62,12 @@ impl Bench {
         let progress = progress(Some(workloads.len() as u64));
         for workload in progress.wrap_iter(workloads.into_iter()) {
             progress.set_message(workload.name);
-            let schema =
-                Model::named(workload.name).map_or(teem::sims::Table::POINTS, |model| model.schema);
+            let shape = Model::named(workload.name).map_or(
+                Shape::Table(Table::POINTS, Population::of("points", workload.count.into())),
+                |model| model.shape,
+            );
             for figure in
-                workload.run(gpu.as_ref(), self.setup.read(workload.name, schema)?, self.profile)?
+                workload.run(gpu.as_ref(), self.setup.read(workload.name, shape)?, self.profile)?
             {
                 report.line(figure.to_string());
                 results.push(to_json(&figure));
@@ -78,8 +80,8 @@ impl Bench {
     fn find_capacity(&self, model: &Model, backend: Backend) -> Result<Report> {
         check_output(&self.svg, &["svg"])?;
         let (setup, gpu, progress) =
-            (self.setup.read(model.name, model.schema)?, backend.open()?, progress(None));
-        let noun = model.population.noun;
+            (self.setup.read(model.name, model.shape)?, backend.open()?, progress(None));
+        let noun = model.noun;
         let found = capacities(model, gpu.as_ref(), &setup, self.fps, |plan, count| {
             progress.set_message(format!("{plan}: {count} {noun}"))
         })?;

@@ -3,7 +3,8 @@
 use serde_json::json;
 use teem::Result;
 use teem::gpu::adapters;
-use teem::sims::{MODELS, Model};
+use teem::lattice::BoardDesc;
+use teem::sims::{MODELS, Model, Shape};
 
 use crate::backend::Backend;
 use crate::report::Report;
@@ -37,7 +38,11 @@ pub fn info(backend: Backend) -> Result<Report> {
     }
     section(&mut report, "limits", &limits);
 
-    let largest = |model: &Model| (model.name, model.population.most(gpu.as_ref()));
+    let largest = |model: &Model| match model.shape {
+        Shape::Table(_, population) => (model.name, population.most(gpu.as_ref())),
+        Shape::Pattern => (model.name, 8 * BoardDesc::most_bytes()),
+        Shape::Levels => (model.name, BoardDesc::most_bytes() / 4),
+    };
     section(&mut report, "largest", &MODELS.iter().map(largest).collect::<Vec<_>>());
     Ok(report)
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use teem::Result;
-use teem::formats::{EVENT_EXTENSIONS, TABLE_EXTENSIONS, check_output, write_events, write_table};
+use teem::formats::{EVENT_EXTENSIONS, check_output, state_extensions, write_events, write_state};
 use teem::gpu::Gpu;
-use teem::sims::{Model, Setup, State};
+use teem::sims::{Model, Setup, Shape};
 use teem::workloads::seconds_of;
 
 use crate::backend::Backend;
@@ -24,7 +24,7 @@ pub struct Run {
     /// How many steps to run
     #[arg(long, value_name = "N", default_value_t = 600)]
     steps: u64,
-    /// Where to write the final state, as .csv, .tsv, .txt or .npy
+    /// Where to write the final state, as .npy, or a table as .csv, .tsv or .txt, or Life as .rle or .cells
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// Where to write the events, as .csv, .tsv or .txt
@@ -37,9 +37,9 @@ pub struct Run {
 impl Run {
     pub fn run(self, backend: Backend) -> Result<Report> {
         let model = Model::named(&self.model)?;
-        self.save.iter().try_for_each(|path| check_output(path, TABLE_EXTENSIONS))?;
+        self.save.iter().try_for_each(|path| check_output(path, state_extensions(model.shape)))?;
         self.events.iter().try_for_each(|path| check_output(path, EVENT_EXTENSIONS))?;
-        let setup = self.setup.read(model.name, model.schema)?;
+        let setup = self.setup.read(model.name, model.shape)?;
         let gpu = backend.open()?;
         let progress = progress(Some(self.steps)).with_message(format!(
             "{} on {}",
@@ -47,14 +47,15 @@ impl Run {
             crate::backend::describe(gpu.as_ref())
         ));
         if let Some(gpu) = gpu.as_ref().filter(|_| self.steps > 0) {
-            warm_up(model, gpu, &setup)?;
+            warm_up(model, gpu, &setup, self.steps)?;
         }
         let mut simulation = (model.start)(gpu.as_ref(), setup)?;
         simulation.run_blocking(0)?;
 
         let (mut seconds, mut batch, mut events, mut event_count) = (0.0, 1, Vec::new(), 0);
         while simulation.steps() < self.steps {
-            let steps = batch.min(self.steps - simulation.steps());
+            let steps = u64::next_multiple_of(batch, simulation.batch())
+                .min(self.steps - simulation.steps());
             let taken = seconds_of(|| simulation.run_blocking(steps))?;
             seconds += taken;
             batch = ((steps as f64 * SECONDS_BETWEEN_UPDATES / taken) as u64).clamp(1, 8 * steps);
@@ -82,11 +83,9 @@ impl Run {
             1e3 * seconds / steps.max(1) as f64,
             plan.unwrap_or_default()
         ));
-        report
-            .line(format!("{count} {}, {event_count} events, hash {hash}", model.population.noun));
+        report.line(format!("{count} {}, {event_count} events, hash {hash}", model.noun));
         if let Some(path) = &self.save {
-            let State::Table(table) = &state;
-            write_table(path, table)?;
+            write_state(path, &state)?;
             report.line(format!("wrote {}", path.display()));
         }
         if let Some(path) = &self.events {
@@ -98,13 +97,15 @@ impl Run {
 }
 
 /// Some drivers compile a kernel only when it first runs, which is not the computation's time.
-fn warm_up(model: &Model, gpu: &Gpu, setup: &Setup) -> Result<()> {
-    let count = u64::from(setup.population(Some(gpu), &model.population)?).min(WARM_UP_COUNT);
-    let small = Setup {
-        count: Some(count),
-        plan: setup.plan,
-        settings: setup.settings.clone(),
-        ..Default::default()
+fn warm_up(model: &Model, gpu: &Gpu, setup: &Setup, steps: u64) -> Result<()> {
+    let setup = match model.shape {
+        Shape::Table(_, population) => {
+            let count = u64::from(setup.population(Some(gpu), &population)?).min(WARM_UP_COUNT);
+            Setup { count: Some(count), load: None, settings: setup.settings.clone(), ..*setup }
+        }
+        // A board's kernels are compiled for its size.
+        _ => setup.clone(),
     };
-    (model.start)(Some(gpu), small)?.run_blocking(1)
+    let mut simulation = (model.start)(Some(gpu), setup)?;
+    simulation.run_blocking(steps.min(simulation.batch() + steps % simulation.batch()))
 }

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use teem::formats::{read_settings, read_table};
-use teem::sims::{MODELS, Schema, Setting, Setup, State};
+use teem::formats::{read_settings, read_state};
+use teem::glam::UVec2;
+use teem::lattice::BoardDesc;
+use teem::sims::{MODELS, Setting, Setup, Shape};
 use teem::spatial::Plan;
 use teem::{Error, Result};
 
@@ -15,6 +17,9 @@ pub struct SetupArguments {
     /// Start with this many entities
     #[arg(long, value_name = "N", allow_hyphen_values = true)]
     count: Option<String>,
+    /// The size of a board, also for a loaded pattern
+    #[arg(long, value_name = "WxH")]
+    size: Option<String>,
     /// The seed of all random numbers
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -30,8 +35,8 @@ pub struct SetupArguments {
 }
 
 impl SetupArguments {
-    /// Reads the files, for the model `name` whose state has the columns `schema`.
-    pub fn read(&self, name: &str, schema: Schema) -> Result<Setup> {
+    /// Reads the files, for the model `name` whose state has this shape.
+    pub fn read(&self, name: &str, shape: Shape) -> Result<Setup> {
         let mut settings =
             self.config.as_ref().map_or(Ok(Vec::new()), |config| read_settings(config, name))?;
         for setting in &self.settings {
@@ -47,12 +52,9 @@ impl SetupArguments {
         Ok(Setup {
             seed: self.seed,
             count: self.count.as_deref().map(parse_count).transpose()?,
+            size: self.size.as_deref().map(parse_size).transpose()?,
             plan: self.plan.parse()?,
-            load: self
-                .load
-                .as_ref()
-                .map(|path| read_table(path, schema).map(State::Table))
-                .transpose()?,
+            load: self.load.as_ref().map(|path| read_state(path, shape)).transpose()?,
             settings,
         })
     }
@@ -68,6 +70,15 @@ fn parse_count(text: &str) -> Result<u64> {
     number
         .map(|number| number as u64)
         .ok_or_else(|| Error::Input(format!("--count must be a whole number, not {text:?}")))
+}
+
+fn parse_size(text: &str) -> Result<UVec2> {
+    let sides = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
+    let (width, height) = sides
+        .ok_or_else(|| Error::Input(format!("a size is WxH, such as 1920x1080, not {text:?}")))?;
+    BoardDesc::checked_size(width, height)
 }
 
 pub fn plan_help() -> String {

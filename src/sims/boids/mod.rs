@@ -10,19 +10,22 @@ pub use gpu::Boids;
 pub use reference::Flock;
 pub use verify::compare_step;
 
-use super::{Model, Parameters, Population, Schema, Setup, Simulation, State, Table};
+use super::{Model, Parameters, Population, Schema, Setup, Shape, Simulation, State, Table};
 use crate::gpu::Gpu;
 use crate::spatial::GridDesc;
 use crate::{Result, gpu_struct, parameters};
 
 const SCHEMA: Schema = &[&["x", "y", "z", "vx", "vy", "vz"]];
 
+const POPULATION: Population =
+    Population { noun: "boids", usual: 100_000, record_bytes: 32, total_bytes: 128 };
+
 /// The model `boids`.
 pub const MODEL: Model = Model {
     name: "boids",
     about: "a flock in a cube",
-    population: Population { noun: "boids", usual: 100_000, record_bytes: 32, total_bytes: 128 },
-    schema: SCHEMA,
+    noun: POPULATION.noun,
+    shape: Shape::Table(SCHEMA, POPULATION),
     parameters: || BoidsParams::default().list(),
     start,
     verify: verify::verify,
@@ -86,8 +89,9 @@ impl BoidsParams {
 }
 
 fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
+    setup.check_for(&MODEL, true)?;
     let params = BoidsParams::with(&setup.settings)?;
-    let count = setup.population(gpu, &MODEL.population)?;
+    let count = setup.population(gpu, &POPULATION)?;
     let loaded = setup.table(SCHEMA)?.map(from_table);
     Ok(match gpu {
         Some(gpu) => {

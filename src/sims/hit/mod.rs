@@ -8,18 +8,23 @@ use glam::{DVec3, Vec3};
 pub use gpu::Hit;
 pub use reference::Range;
 
-use super::{Model, ModelEvent, Parameters, Population, Setup, Simulation, State, Table};
+use super::{
+    Model, ModelEvent, Parameters, Population, Setting, Setup, Shape, Simulation, State, Table,
+};
 use crate::error::ensure;
 use crate::gpu::Gpu;
-use crate::spatial::{Plan, Sphere};
-use crate::{Error, Result, gpu_struct, parameters};
+use crate::spatial::Sphere;
+use crate::{Result, gpu_struct, parameters};
+
+const POPULATION: Population =
+    Population { noun: "targets", usual: 10_000, record_bytes: 80, total_bytes: 256 };
 
 /// The model `hit`.
 pub const MODEL: Model = Model {
     name: "hit",
     about: "a sphere that destroys the targets in its way",
-    population: Population { noun: "targets", usual: 10_000, record_bytes: 80, total_bytes: 256 },
-    schema: Table::SPHERES,
+    noun: POPULATION.noun,
+    shape: Shape::Table(Table::SPHERES, POPULATION),
     parameters: || HitParams::default().list(),
     start,
     verify,
@@ -82,13 +87,9 @@ impl Target {
 }
 
 fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
+    setup.check_for(&MODEL, false)?;
     let params = HitParams::with(&setup.settings)?;
-    ensure!(
-        setup.plan == Plan::Auto,
-        "hit searches no neighbours, so its only plan is auto, not {}",
-        setup.plan
-    );
-    let count = setup.population(gpu, &MODEL.population)?;
+    let count = setup.population(gpu, &POPULATION)?;
     let target = |(row, Sphere { center, radius })| {
         ensure!(radius >= 0.0, "the target in row {row} has the negative radius {radius}");
         Ok(Target { position: center.as_vec3(), radius: radius as f32 })
@@ -117,23 +118,11 @@ fn hit_event(step: u64, id: u32, position: Vec3) -> ModelEvent {
 }
 
 fn verify(gpu: &Gpu) -> Result<String> {
-    let params = HitParams { offset: Vec3::new(0.5, -1.0, 0.25), ..Default::default() };
-    let (mut ours, mut theirs) =
-        (Hit::scattered(gpu, 1, params.clone(), 10_000)?, Range::scattered(1, params, 10_000));
-    ours.run_blocking(300)?;
-    theirs.run_blocking(300)?;
-    let (found, expected) = (ours.drain()?, theirs.drain()?);
-    if let Some(index) =
-        (0..found.len().max(expected.len())).find(|&index| found.get(index) != expected.get(index))
-    {
-        return Err(Error::Simulation(format!(
-            "event {index} is {:?}, but {:?} on the CPU",
-            found.get(index),
-            expected.get(index)
-        )));
-    }
-    if ours.state_blocking()? != theirs.state_blocking()? {
-        return Err(Error::Simulation("the events agree, but the surviving targets differ".into()));
-    }
-    Ok(format!("10000 targets, 300 steps, {} hits", found.len()))
+    let setup = Setup {
+        seed: 1,
+        settings: vec![Setting::new("offset", "0.5,-1,0.25")],
+        ..Default::default()
+    };
+    super::compare_exactly(&MODEL, gpu, &setup, &[0, 300])
+        .map(|()| "10000 targets, 300 steps, every hit".to_owned())
 }

@@ -1,0 +1,221 @@
+//! Conway's Life, and every rule like it, on a board of any size.
+
+mod pattern;
+
+use glam::{IVec2, UVec2};
+
+pub use pattern::Pattern;
+
+use super::{Model, ParameterValue, Parameters, Setup, Shape, Simulation, State};
+use crate::gpu::Gpu;
+use crate::lattice::{
+    BoardDesc, Cells, Edges, LifeBoard, Neighborhood, Rule, RuleOnBoard, reference,
+};
+use crate::{Error, Result, parameters};
+
+/// Dispatches in one submit.
+const BATCHES_PER_SUBMIT: u64 = 64;
+
+/// The model `life`.
+pub const MODEL: Model = Model {
+    name: "life",
+    about: "Conway's Life, and rules like it",
+    noun: "live cells",
+    shape: Shape::Pattern,
+    parameters: || LifeParams::default().list(),
+    start,
+    verify,
+};
+
+parameters! {
+    /// The rules of Life.
+    pub struct LifeParams {
+        /// Such as B3/S23, B2/S34H, 345/2/4, or B3/S23:T100,80 with its board.
+        rule: RuleOnBoard = RuleOnBoard { rule: Rule::LIFE, board: None }, 0.0..=0.0;
+        /// torus or dead; auto is the rule's, or else torus.
+        edges: Option<Edges> = None, 0.0..=0.0;
+        /// The chance that a cell is alive at the start.
+        density: f32 = 0.5, 0.0..=1.0;
+    }
+}
+
+impl ParameterValue for RuleOnBoard {
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|error: Error| error.to_string())
+    }
+
+    fn show(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl ParameterValue for Edges {
+    fn parse(text: &str) -> Result<Self, String> {
+        let edges = [Self::Torus, Self::Dead]
+            .into_iter()
+            .find(|edges| edges.show().eq_ignore_ascii_case(text));
+        edges.ok_or_else(|| format!("{text:?} is neither torus nor dead"))
+    }
+
+    fn show(&self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+/// Life on either back end.
+pub struct Life {
+    params: LifeParams,
+    desc: BoardDesc,
+    engine: Engine,
+    steps: u64,
+}
+
+enum Engine {
+    Gpu(Gpu, Box<LifeBoard>),
+    Cpu(Cells),
+}
+
+impl Life {
+    /// Starts on a device, or on the CPU if there is none.
+    pub fn new(gpu: Option<&Gpu>, setup: &Setup) -> Result<Self> {
+        let pattern =
+            if let Some(State::Pattern(pattern)) = &setup.load { Some(pattern) } else { None };
+        let file_rule = pattern.and_then(|pattern| pattern.rule.as_ref());
+        // The file's board still holds if another rule is set, even if its own is not supported.
+        let is_overridden =
+            setup.settings.iter().any(|setting| setting.key.trim().eq_ignore_ascii_case("rule"));
+        let settings: Vec<_> = file_rule
+            .filter(|_| !is_overridden)
+            .into_iter()
+            .chain(&setup.settings)
+            .cloned()
+            .collect();
+        let params = LifeParams::with(&settings)?;
+        let suffix = file_rule
+            .and_then(|rule| Some((rule.value.split_once(':')?.1, &rule.origin)))
+            .filter(|_| params.rule.board.is_none());
+        let file_board = suffix.map(|(suffix, origin)| {
+            RuleOnBoard::parse_board(suffix)
+                .map_err(|error| Error::Input(format!("{origin}: {error}")))
+        });
+        let named = params.rule.board.or(file_board.transpose()?);
+
+        let (rule, fixed_size) = (params.rule.rule, setup.size.or(named.map(|board| board.size)));
+        let cells = pattern
+            .map(|pattern| {
+                pattern.on_board(fixed_size, setup.size.is_none() && named.is_some(), &rule)
+            })
+            .transpose()?;
+        let size = cells.as_ref().map(Cells::size).or(fixed_size).unwrap_or(Setup::USUAL_SIZE);
+        let desc = BoardDesc {
+            size,
+            edges: params.edges.or(named.map(|board| board.edges)).unwrap_or_default(),
+        };
+        let engine =
+            match gpu {
+                Some(gpu) => {
+                    let mut board = LifeBoard::new(gpu, &desc, rule)?;
+                    gpu.run_blocking(|recorder| match &cells {
+                        Some(cells) => board.stamp(recorder, cells, IVec2::ZERO),
+                        None => board.scatter(recorder, setup.seed, params.density),
+                    })?;
+                    Engine::Gpu(gpu.clone(), Box::new(board))
+                }
+                None => Engine::Cpu(cells.map_or_else(
+                    || reference::scatter(size, &rule, setup.seed, params.density),
+                    Ok,
+                )?),
+            };
+        Ok(Self { params, desc, engine, steps: 0 })
+    }
+
+    /// The board, if it is on a device.
+    pub fn board(&mut self) -> Option<&mut LifeBoard> {
+        if let Engine::Gpu(_, board) = &mut self.engine { Some(board) } else { None }
+    }
+}
+
+fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
+    setup.check_for(&MODEL, false)?;
+    Ok(Box::new(Life::new(gpu, &setup)?))
+}
+
+impl Simulation for Life {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        match &mut self.engine {
+            Engine::Cpu(cells) => {
+                reference::step(cells, &self.params.rule.rule, self.desc.edges, steps)?
+            }
+            Engine::Gpu(gpu, board) => {
+                let at_once = BATCHES_PER_SUBMIT * u64::from(board.batch(gpu));
+                for done in (0..steps).step_by(at_once as usize) {
+                    gpu.run_blocking(|recorder| board.step(recorder, at_once.min(steps - done)))?;
+                }
+            }
+        }
+        self.steps += steps;
+        Ok(())
+    }
+
+    fn batch(&self) -> u64 {
+        if let Engine::Gpu(gpu, board) = &self.engine { board.batch(gpu).into() } else { 1 }
+    }
+
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        let cells = match &mut self.engine {
+            Engine::Gpu(gpu, board) => board.read_blocking(gpu)?,
+            Engine::Cpu(cells) => cells.clone(),
+        };
+        Ok(State::Pattern(Pattern::of_board(
+            cells,
+            Some(RuleOnBoard { rule: self.params.rule.rule, board: Some(self.desc) }),
+        )))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let mut params = self.params.clone();
+        params.set(key, value)?;
+        let (rule, named) =
+            (params.rule.rule, params.rule.board.filter(|_| params.rule != self.params.rule));
+        if named.is_some_and(|named| named.size != self.desc.size) {
+            return Err(Error::Input(format!(
+                "the board is {}x{}, and cannot change size while it runs",
+                self.desc.size.x, self.desc.size.y
+            )));
+        }
+        let edges = params.edges.or(named.map(|named| named.edges)).unwrap_or(self.desc.edges);
+        match &mut self.engine {
+            Engine::Gpu(gpu, board) => gpu
+                .run_blocking(|recorder| board.set_rule(recorder, rule))
+                .map(|()| board.set_edges(edges))?,
+            Engine::Cpu(cells) if rule.states != self.params.rule.rule.states => {
+                *cells = reference::live_cells(cells, &rule)?
+            }
+            Engine::Cpu(_) => {}
+        }
+        (self.params, self.desc.edges) = (params, edges);
+        Ok(())
+    }
+}
+
+fn verify(gpu: &Gpu) -> Result<String> {
+    let hexagonal =
+        Rule { birth: 0b100, survival: 0b11000, states: 5, neighborhood: Neighborhood::Hexagonal };
+    for (rule, width, edges) in [
+        (Rule::LIFE, 1024, Edges::Torus),
+        (Rule::LIFE, 1000, Edges::Dead),
+        (hexagonal, 333, Edges::Torus),
+    ] {
+        let rule =
+            RuleOnBoard { rule, board: Some(BoardDesc { size: UVec2::new(width, 301), edges }) };
+        let setup =
+            Setup { settings: vec![super::Setting::new("rule", rule)], ..Default::default() };
+        super::compare_exactly(&MODEL, gpu, &setup, &[0, 1, 100])
+            .map_err(|error| Error::Simulation(format!("{rule}: {error}")))?;
+    }
+    Ok("3 boards, 101 generations, bit for bit".to_owned())
+}

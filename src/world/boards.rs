@@ -1,0 +1,46 @@
+//! Boards that entities read and deposit into.
+
+use std::any::Any;
+
+use super::{Step, World, WorldBoard};
+use crate::Result;
+use crate::gpu::{GpuType, Params};
+use crate::lattice::{Board, RawBoard, Stencil};
+
+/// A board of any cell type.
+pub(super) trait AnyBoard: Any + Send {
+    fn raw(&mut self) -> &mut RawBoard;
+}
+
+impl<T: GpuType> AnyBoard for Board<T> {
+    fn raw(&mut self) -> &mut RawBoard {
+        &mut self.raw
+    }
+}
+
+impl World {
+    /// Takes a board in, so that kernels can [use it](super::KernelBuilder::board).
+    pub fn add_board<T: GpuType>(&mut self, board: Board<T>) -> WorldBoard<T> {
+        self.parts.boards.push(Box::new(board));
+        WorldBoard::new(self.id, self.parts.boards.len() - 1)
+    }
+
+    /// The board itself, to write or read between steps.
+    pub fn board<T: GpuType>(&mut self, board: WorldBoard<T>) -> Result<&mut Board<T>> {
+        let board: &mut dyn Any = &mut *self.parts.boards[board.0.index_in(self.id)?];
+        Ok(board.downcast_mut().expect("a board's name has its type"))
+    }
+}
+
+impl Step<'_, '_> {
+    /// Steps a board.
+    pub fn apply<T: GpuType, P: Params>(
+        &mut self,
+        stencil: &Stencil<T, P>,
+        board: WorldBoard<T>,
+        params: &P,
+    ) -> Result<()> {
+        stencil.written_buffers().iter().try_for_each(|buffer| self.protect(buffer))?;
+        stencil.record(self.recorder, self.world.board(board)?, params)
+    }
+}
