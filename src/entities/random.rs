@@ -43,6 +43,11 @@ impl Random {
         self.0
     }
 
+    /// The numbers that `threefry` gives with this first argument.
+    pub fn from_key(key: UVec2) -> Self {
+        Self(key)
+    }
+
     /// `threefry(key, counter) -> vec2u` and `unit_float(bits) -> f32`, for any shader.
     pub fn wgsl() -> Shader {
         Shader::new("random").source(library!("entities/random.wgsl"))

@@ -2,7 +2,6 @@
 
 mod chart;
 mod columns;
-mod config;
 mod dialect;
 mod npy;
 mod output;
@@ -14,13 +13,12 @@ mod text;
 use std::path::Path;
 
 pub use chart::write_bar_chart;
-pub use config::read_settings;
 pub use output::{check_output, write_whole};
 pub use patterns::{read_pattern, write_pattern};
 pub use states::{read_state, state_extensions, write_state};
 
 use crate::memory::check_host_fits;
-use crate::sims::{ModelEvent, Schema, Table};
+use crate::sims::{ModelEvent, Schema, Setting, Table};
 use crate::{Error, Result};
 
 /// The extensions that tables and pairs are written as.
@@ -68,6 +66,11 @@ pub fn write_events(path: &Path, events: &[ModelEvent]) -> Result<()> {
     let (kind, columns) =
         (extension(path, EVENT_EXTENSIONS)?, ["step", "kind", "id", "other", "x", "y", "z"]);
     write_whole(path, |file| text::write(file, kind, &columns, events.iter().flat_map(fields)))
+}
+
+/// Reads parameters from a TOML file. They may stand under a table with the name of the `model`.
+pub fn read_settings(path: &Path, model: &str) -> Result<Vec<Setting>> {
+    Setting::from_toml(&decode(&read_bytes(path)?), &path.display().to_string(), model)
 }
 
 /// Which of `known` the path ends in, whatever its case.

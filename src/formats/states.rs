@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// The extensions that a state of this shape is written as.
 pub fn state_extensions(shape: Shape) -> &'static [&'static str] {
     match shape {
-        Shape::Table(..) => TABLE_EXTENSIONS,
+        Shape::Table(..) | Shape::Output(..) => TABLE_EXTENSIONS,
         Shape::Pattern => PATTERN_EXTENSIONS,
         Shape::Levels => &["npy"],
     }
@@ -22,6 +22,10 @@ pub fn state_extensions(shape: Shape) -> &'static [&'static str] {
 pub fn read_state(path: &Path, shape: Shape) -> Result<State> {
     match shape {
         Shape::Table(schema, _) => read_table(path, schema).map(State::Table),
+        Shape::Output(..) => Err(Error::Input(format!(
+            "{}: this model cannot start from a file, because what it saves is not its whole state",
+            path.display()
+        ))),
         Shape::Pattern => read_pattern(path).map(State::Pattern),
         Shape::Levels => {
             let bytes = extension(path, &["npy"]).and_then(|_| read_bytes(path))?;

@@ -121,7 +121,7 @@ fn offset_of(record: &StringRecord) -> usize {
 }
 
 /// The line of the first thing at or after a byte, with lines ending in LF, CRLF or CR.
-pub(super) fn line_of(text: &str, byte: usize) -> usize {
+fn line_of(text: &str, byte: usize) -> usize {
     let before = &text[..text.len() - text[byte..].trim_start_matches(['\r', '\n']).len()];
     1 + before.matches(['\r', '\n']).count() - before.matches("\r\n").count()
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages;
 
-use super::{Bindings, Count, Gpu, GpuType, Usage, encode, lock};
+use super::{Bindings, Count, Gpu, GpuType, Recorder, Usage, encode, lock};
 use crate::Result;
 use crate::error::ensure;
 
@@ -115,6 +115,16 @@ impl<T: GpuType> Buffer<T> {
     pub(crate) fn reserve(&mut self, gpu: &Gpu, label: &str, len: u32) -> Result<()> {
         if len > self.len {
             *self = Self::new(gpu, label, len)?;
+        }
+        Ok(())
+    }
+
+    /// Makes room for `len` elements, and records a copy of the old ones if that takes a new buffer.
+    pub fn grow(&mut self, recorder: &mut Recorder, label: &str, len: u32) -> Result<()> {
+        if len > self.len {
+            let grown = Self::new(recorder.gpu(), label, len)?;
+            recorder.copy(self, 0..self.len, &grown, 0)?;
+            *self = grown;
         }
         Ok(())
     }

@@ -57,13 +57,13 @@ pub use layout::{Field, GpuType, Layout, Leaf, Scalar, Shape};
 pub use params::Params;
 pub use profiler::{PassTime, Profiler};
 pub use readback::Readback;
+pub use receipts::{Dropped, Receipts};
 pub use recorder::Recorder;
 pub use shader::{Shader, Source};
 pub use tuning::Tuning;
 
 pub(crate) use feedback::Feedback;
 pub(crate) use layout::{decode, encode};
-pub(crate) use receipts::Receipts;
 pub(crate) use shader::library;
 pub(crate) use store::{Store, StoreFormat};
 

@@ -139,6 +139,19 @@ impl Shader {
         self.generated(format!("const {name}: {ty} = {literal};"))
     }
 
+    /// Declares a type under another name, for WGSL that is generic over it.
+    pub fn alias_of(self, name: &str, layout: &Layout) -> Self {
+        self.declare_layout(layout).alias(name, &layout.name())
+    }
+
+    /// Marks all its WGSL as a library's, so that errors blame the files of those who use it.
+    /// A line of it that calls their function can end in that function's signature, as in
+    /// `motion(&me); // fn motion(me: ptr<function, Particle>)`, and errors there will quote it.
+    pub fn into_library(mut self) -> Self {
+        self.sources.iter_mut().for_each(|source| source.built_in = true);
+        self
+    }
+
     pub(crate) fn alias(self, name: &str, ty: &str) -> Self {
         self.generated(format!("alias {name} = {ty};"))
     }

@@ -7,7 +7,7 @@ use glam::UVec2;
 use crate::error::ensure;
 use crate::gpu::{Bindings, Buffer, Gpu, Readback, Receipts, Recorder, Shader, library};
 use crate::memory::{check_host_fits, spare_memory};
-use crate::{Error, Result, gpu_struct};
+use crate::{Result, gpu_struct};
 
 /// The rows that a kernel may read above and below its own, where a board is split.
 pub(super) const REACH: u32 = 16;
@@ -145,15 +145,7 @@ impl Bands {
 
     /// The clock, without what was recorded into encoders that have been dropped.
     pub fn clock(&mut self) -> Result<&mut Clock> {
-        let dropped = self.receipts.take_dropped();
-        self.clock = dropped.latest.last().copied().unwrap_or(self.clock);
-        if !dropped.earlier.is_empty() {
-            return Err(Error::Simulation(
-                "an encoder that stepped a board was dropped after a later step had been recorded, \
-                 so the board may be wrong; drop it before recording the next"
-                    .into(),
-            ));
-        }
+        self.clock = self.receipts.take_dropped().oldest("stepped a board")?.unwrap_or(self.clock);
         Ok(&mut self.clock)
     }
 

@@ -14,19 +14,24 @@
 //! # Ok::<(), teem::Error>(())
 //! ```
 
+pub mod barrage;
 pub mod boids;
 pub mod hit;
 pub mod life;
 mod model;
 mod parameters;
+pub mod particles;
+mod settings;
 mod state;
 mod table;
 pub mod wave;
 
-pub use model::{Model, ModelEvent, Population, Setup, Simulation};
-pub use parameters::{Parameter, ParameterValue, Parameters, Setting};
+pub use model::{Model, ModelEvent, Population, Setup, Simulation, in_submits};
+pub use parameters::{Parameter, ParameterValue, Parameters};
+pub use settings::Setting;
 pub use state::{Shape, State, compare_exactly};
 pub use table::{Schema, Table};
 
 /// Every built-in model.
-pub const MODELS: &[Model] = &[life::MODEL, wave::MODEL, boids::MODEL, hit::MODEL];
+pub const MODELS: &[Model] =
+    &[life::MODEL, wave::MODEL, boids::MODEL, hit::MODEL, particles::MODEL, barrage::MODEL];

@@ -4,7 +4,7 @@ use glam::{UVec2, Vec3};
 
 use super::{MODELS, Parameter, Schema, Setting, Shape, State, Table};
 use crate::error::ensure;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Recorder};
 use crate::memory::check_host_fits;
 use crate::spatial::Plan;
 use crate::{Error, Result};
@@ -91,6 +91,8 @@ pub struct Setup {
     pub size: Option<UVec2>,
     /// A state to start from instead.
     pub load: Option<State>,
+    /// What the player does, with a row for each step.
+    pub input: Option<Table>,
     /// How neighbours are searched.
     pub plan: Plan,
     /// Parameters that differ from their defaults. A later one wins.
@@ -104,7 +106,8 @@ impl Setup {
     /// Refuses what means nothing to this model.
     pub fn check_for(&self, model: &Model, has_plans: bool) -> Result<()> {
         let (name, plan, has_entities) =
-            (model.name, self.plan, matches!(model.shape, Shape::Table(..)));
+            (model.name, self.plan, model.shape.population().is_some());
+        ensure!(self.input.is_none(), "{name} has no player to give a recorded input to");
         ensure!(
             has_plans || plan == Plan::Auto,
             "{name} searches no neighbours, so its only plan is auto, not {plan}"
@@ -194,8 +197,31 @@ pub trait Simulation {
         Ok(Vec::new())
     }
 
+    /// The numbers that sum it up, by name.
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        Ok(Vec::new())
+    }
+
+    /// What its player has done in each step so far, if it has one.
+    fn recording(&self) -> Option<Table> {
+        None
+    }
+
     /// The plan that searches its neighbours, if it has any.
     fn plan(&self) -> Option<Plan> {
         None
     }
+}
+
+/// Records `steps` steps, in submits of a sensible size, and waits for each.
+pub fn in_submits(
+    gpu: &Gpu,
+    steps: u64,
+    mut step: impl FnMut(&mut Recorder) -> Result<()>,
+) -> Result<()> {
+    const AT_ONCE: u64 = 64;
+    let submit = |done: u64| {
+        gpu.run_blocking(|recorder| (0..AT_ONCE.min(steps - done)).try_for_each(|_| step(recorder)))
+    };
+    (0..steps).step_by(AT_ONCE as usize).try_for_each(submit)
 }

@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
+use super::Setting;
 use crate::{Error, Result};
 
 /// One parameter as text.
@@ -17,24 +18,6 @@ pub struct Parameter {
     pub value: String,
     /// What its numbers may be.
     pub range: RangeInclusive<f64>,
-}
-
-/// A value for a parameter.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Setting {
-    /// The parameter's name.
-    pub key: String,
-    /// The value as text.
-    pub value: String,
-    /// Where it was written, for errors.
-    pub origin: String,
-}
-
-impl Setting {
-    /// One that a program makes.
-    pub fn new(key: &str, value: impl ToString) -> Self {
-        Self { key: key.to_owned(), value: value.to_string(), origin: "a setting".to_owned() }
-    }
 }
 
 /// A struct whose fields can be reached by name. [`parameters!`](crate::parameters) makes one.
@@ -146,27 +129,39 @@ impl<T: ParameterValue> ParameterValue for Option<T> {
     }
 }
 
-/// `x,y,z`, with or without brackets.
-impl ParameterValue for Vec3 {
+impl ParameterValue for bool {
     fn parse(text: &str) -> Result<Self, String> {
-        let parts = text
-            .trim_matches(['(', ')', '[', ']'])
-            .split(',')
-            .map(|part| part.trim().parse::<f32>().ok());
-        match parts.collect::<Option<Vec<_>>>().as_deref() {
-            Some(&[x, y, z]) => Ok(Self::new(x, y, z)),
-            _ => Err(format!("{text:?} is not three numbers, as x,y,z")),
-        }
+        text.to_lowercase().parse().map_err(|_| format!("{text:?} is neither true nor false"))
     }
 
     fn show(&self) -> String {
-        format!("{},{},{}", self.x, self.y, self.z)
-    }
-
-    fn numbers(&self) -> Vec<f64> {
-        self.as_dvec3().to_array().into()
+        self.to_string()
     }
 }
+
+macro_rules! vectors {
+    ($($type:ty: $length:literal),*) => {$(
+        /// Numbers between commas, with or without brackets.
+        impl ParameterValue for $type {
+            fn parse(text: &str) -> Result<Self, String> {
+                let parts = text.trim_matches(['(', ')', '[', ']']).split(',');
+                let numbers: Option<Vec<f32>> = parts.map(|part| part.trim().parse().ok()).collect();
+                let numbers = numbers.filter(|numbers| numbers.len() == $length);
+                let why = || format!("{text:?} is not {} numbers between commas", $length);
+                numbers.map(|numbers| Self::from_slice(&numbers)).ok_or_else(why)
+            }
+
+            fn show(&self) -> String {
+                self.to_array().map(|number| number.to_string()).join(",")
+            }
+
+            fn numbers(&self) -> Vec<f64> {
+                self.to_array().map(f64::from).into()
+            }
+        }
+    )*};
+}
+vectors!(Vec2: 2, Vec3: 3);
 
 /// Declares a struct of [`Parameters`](crate::sims::Parameters): each field with one line of
 /// documentation, its default, and the range of its numbers.

@@ -14,10 +14,22 @@ use crate::verify::same;
 pub enum Shape {
     /// A table of entities with these columns.
     Table(Schema, Population),
+    /// A table with these columns that can be saved, but is not enough to start from.
+    Output(&'static [&'static str], Population),
     /// A board of Life.
     Pattern,
     /// A board of Wave.
     Levels,
+}
+
+impl Shape {
+    /// What the model has many of, unless it is a board.
+    pub fn population(self) -> Option<Population> {
+        match self {
+            Self::Table(_, population) | Self::Output(_, population) => Some(population),
+            Self::Pattern | Self::Levels => None,
+        }
+    }
 }
 
 /// All that a model saves.

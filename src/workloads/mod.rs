@@ -10,6 +10,7 @@ pub mod inputs;
 mod pools;
 mod primitives;
 mod searches;
+mod swarms;
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -26,6 +27,20 @@ pub const WORKLOADS: &[Workload] = &[
     Workload::new("circles", "a step of the circles model", 1_000_000, false, flocks::circles),
     Workload::new("life", "generations of a soup", 4096 * 4096, true, boards::life),
     Workload::new("wave", "steps of Wave", 1920 * 1080, true, boards::wave),
+    Workload::new(
+        "particles",
+        "an update of orbiting particles, beside a copy of them",
+        1_000_000,
+        true,
+        swarms::particles,
+    ),
+    Workload::new(
+        "barrage",
+        "a step of the game with this many more bullets",
+        1_000_000,
+        true,
+        swarms::barrage,
+    ),
     Workload::new("pairs", "all pairs of uniform points", 1_000_000, true, searches::pairs),
     Workload::new("plans", "every plan on four kinds of input", 20_000, false, searches::plans),
     Workload::new(

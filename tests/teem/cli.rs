@@ -109,6 +109,40 @@ fn hit_writes_its_events_and_survivors() {
 }
 
 #[test]
+fn a_recorded_game_replays_to_the_same_score_and_hash() {
+    let folder = Folder::with(&[]);
+    for backend in ["gpu", "cpu"] {
+        let game = format!("run barrage --seed 2 --set regain=300 --backend {backend}");
+        let played =
+            folder.json(&format!("{game} --steps 500 --record input.csv --events played.csv"));
+        let replayed = folder.json(&format!("{game} --input input.csv --events replayed.csv"));
+        assert!(
+            played["score"].as_u64() > Some(0)
+                && ["score", "hash", "steps"].iter().all(|key| played[key] == replayed[key])
+        );
+        assert_eq!(folder.read("played.csv"), folder.read("replayed.csv"));
+
+        std::fs::write(folder.0.path().join("idle.csv"), "x,y,fire,aim_x,aim_y\n0,0,0,0,0\n")
+            .unwrap();
+        assert_eq!(folder.json(&format!("{game} --input idle.csv --steps 500"))["score"], 0);
+    }
+}
+
+#[test]
+fn life_runs_a_pattern_and_saves_it() {
+    let folder = Folder::with(&[("blinker.cells", "OOO\n")]);
+    for backend in ["gpu", "cpu"] {
+        let result = folder.json(&format!(
+            "run life --load blinker.cells --size 5x5 --steps 3 --save out.rle --backend {backend}"
+        ));
+        assert_eq!(
+            (&result["count"], &*folder.read("out.rle")),
+            (&3.into(), "x = 5, y = 5, rule = B3/S23:T5,5\n$2bo$2bo$2bo!\n")
+        );
+    }
+}
+
+#[test]
 fn bad_input_gets_one_line_and_exit_2_and_the_output_stays() {
     let folder = Folder::with(&[
         ("good.csv", "0,0,0\n"),

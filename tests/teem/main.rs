@@ -1,5 +1,6 @@
 //! All the tests that use teem from outside, in one binary so that they link once and share a device.
 
+mod barrage;
 mod boids;
 #[cfg(feature = "cli")]
 mod cli;
@@ -14,6 +15,7 @@ mod grid;
 mod kernels;
 mod life;
 mod pairs;
+mod particles;
 #[cfg(feature = "formats")]
 mod patterns;
 mod pools;

@@ -39,7 +39,9 @@ pub fn info(backend: Backend) -> Result<Report> {
     section(&mut report, "limits", &limits);
 
     let largest = |model: &Model| match model.shape {
-        Shape::Table(_, population) => (model.name, population.most(gpu.as_ref())),
+        Shape::Table(_, population) | Shape::Output(_, population) => {
+            (model.name, population.most(gpu.as_ref()))
+        }
         Shape::Pattern => (model.name, 8 * BoardDesc::most_bytes()),
         Shape::Levels => (model.name, BoardDesc::most_bytes() / 4),
     };

@@ -2,16 +2,21 @@
 
 use std::path::PathBuf;
 
-use teem::Result;
-use teem::formats::{EVENT_EXTENSIONS, check_output, state_extensions, write_events, write_state};
+use serde_json::Value;
+use teem::formats::{
+    EVENT_EXTENSIONS, TABLE_EXTENSIONS, check_output, state_extensions, write_events, write_state,
+    write_table,
+};
 use teem::gpu::Gpu;
-use teem::sims::{Model, Setup, Shape};
+use teem::sims::{Model, Setup};
 use teem::workloads::seconds_of;
+use teem::{Error, Result};
 
 use crate::backend::Backend;
 use crate::report::{Report, progress};
 use crate::setup::{SetupArguments, models_help};
 
+const USUAL_STEPS: u64 = 600;
 /// Enough entities to reach every kernel of a model.
 const WARM_UP_COUNT: u64 = 4200;
 const SECONDS_BETWEEN_UPDATES: f64 = 0.2;
@@ -21,15 +26,18 @@ const SECONDS_BETWEEN_UPDATES: f64 = 0.2;
 pub struct Run {
     /// One of the models below
     model: String,
-    /// How many steps to run
-    #[arg(long, value_name = "N", default_value_t = 600)]
-    steps: u64,
+    /// How many steps to run [default: 600, or the rows of --input]
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
     /// Where to write the final state, as .npy, or a table as .csv, .tsv or .txt, or Life as .rle or .cells
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// Where to write the events, as .csv, .tsv or .txt
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+    /// Where to write the input that barrage was played with, for --input
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     setup: SetupArguments,
 }
@@ -40,22 +48,33 @@ impl Run {
         self.save.iter().try_for_each(|path| check_output(path, state_extensions(model.shape)))?;
         self.events.iter().try_for_each(|path| check_output(path, EVENT_EXTENSIONS))?;
         let setup = self.setup.read(model.name, model.shape)?;
+        self.record.iter().try_for_each(|path| check_output(path, TABLE_EXTENSIONS))?;
+        let total = self
+            .steps
+            .or(setup.input.as_ref().map(|input| input.rows().len() as u64))
+            .unwrap_or(USUAL_STEPS);
         let gpu = backend.open()?;
-        let progress = progress(Some(self.steps)).with_message(format!(
+        let progress = progress(Some(total)).with_message(format!(
             "{} on {}",
             model.name,
             crate::backend::describe(gpu.as_ref())
         ));
-        if let Some(gpu) = gpu.as_ref().filter(|_| self.steps > 0) {
-            warm_up(model, gpu, &setup, self.steps)?;
+        if let Some(gpu) = gpu.as_ref().filter(|_| total > 0) {
+            warm_up(model, gpu, &setup, total)?;
         }
         let mut simulation = (model.start)(gpu.as_ref(), setup)?;
+        if self.record.is_some() && simulation.recording().is_none() {
+            return Err(Error::Input(format!(
+                "{} has no player whose input could be recorded",
+                model.name
+            )));
+        }
         simulation.run_blocking(0)?;
 
         let (mut seconds, mut batch, mut events, mut event_count) = (0.0, 1, Vec::new(), 0);
-        while simulation.steps() < self.steps {
-            let steps = u64::next_multiple_of(batch, simulation.batch())
-                .min(self.steps - simulation.steps());
+        while simulation.steps() < total {
+            let steps =
+                u64::next_multiple_of(batch, simulation.batch()).min(total - simulation.steps());
             let taken = seconds_of(|| simulation.run_blocking(steps))?;
             seconds += taken;
             batch = ((steps as f64 * SECONDS_BETWEEN_UPDATES / taken) as u64).clamp(1, 8 * steps);
@@ -84,6 +103,23 @@ impl Run {
             plan.unwrap_or_default()
         ));
         report.line(format!("{count} {}, {event_count} events, hash {hash}", model.noun));
+        let measures = simulation.measures_blocking()?;
+        measures.iter().for_each(|&(name, value)| report.set(name, whole_or_not(value)));
+        if !measures.is_empty() {
+            report.line(
+                measures
+                    .iter()
+                    .map(|(name, value)| format!("{name} {}", (value * 100.0).round() / 100.0))
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            );
+        }
+        if let Some((path, recording)) =
+            self.record.as_ref().and_then(|path| Some((path, simulation.recording()?)))
+        {
+            write_table(path, &recording)?;
+            report.line(format!("wrote {}", path.display()));
+        }
         if let Some(path) = &self.save {
             write_state(path, &state)?;
             report.line(format!("wrote {}", path.display()));
@@ -96,15 +132,25 @@ impl Run {
     }
 }
 
+fn whole_or_not(value: f64) -> Value {
+    if value.fract() == 0.0 { (value as i64).into() } else { value.into() }
+}
+
 /// Some drivers compile a kernel only when it first runs, which is not the computation's time.
 fn warm_up(model: &Model, gpu: &Gpu, setup: &Setup, steps: u64) -> Result<()> {
-    let setup = match model.shape {
-        Shape::Table(_, population) => {
+    let setup = match model.shape.population() {
+        Some(population) => {
             let count = u64::from(setup.population(Some(gpu), &population)?).min(WARM_UP_COUNT);
-            Setup { count: Some(count), load: None, settings: setup.settings.clone(), ..*setup }
+            Setup {
+                count: Some(count),
+                load: None,
+                input: None,
+                settings: setup.settings.clone(),
+                ..*setup
+            }
         }
         // A board's kernels are compiled for its size.
-        _ => setup.clone(),
+        None => setup.clone(),
     };
     let mut simulation = (model.start)(Some(gpu), setup)?;
     simulation.run_blocking(steps.min(simulation.batch() + steps % simulation.batch()))

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use teem::formats::{read_settings, read_state};
+use teem::formats::{read_settings, read_state, read_table};
 use teem::glam::UVec2;
 use teem::lattice::BoardDesc;
+use teem::sims::barrage::Input;
 use teem::sims::{MODELS, Setting, Setup, Shape};
 use teem::spatial::Plan;
 use teem::{Error, Result};
@@ -17,6 +18,9 @@ pub struct SetupArguments {
     /// Start with this many entities
     #[arg(long, value_name = "N", allow_hyphen_values = true)]
     count: Option<String>,
+    /// Play barrage from this recording: x, y, fire, aim_x, aim_y[, restart], a row a step
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
     /// The size of a board, also for a loaded pattern
     #[arg(long, value_name = "WxH")]
     size: Option<String>,
@@ -53,6 +57,7 @@ impl SetupArguments {
             seed: self.seed,
             count: self.count.as_deref().map(parse_count).transpose()?,
             size: self.size.as_deref().map(parse_size).transpose()?,
+            input: self.input.as_ref().map(|path| read_table(path, Input::COLUMNS)).transpose()?,
             plan: self.plan.parse()?,
             load: self.load.as_ref().map(|path| read_state(path, shape)).transpose()?,
             settings,

@@ -12,8 +12,6 @@ use crate::gpu::{Gpu, Recorder};
 use crate::lattice::{Board, BoardDesc, Edges, Stencil};
 use crate::{Error, Result, wgsl};
 
-const STEPS_PER_SUBMIT: u64 = 64;
-
 /// The model `wave`.
 pub const MODEL: Model = Model {
     name: "wave",
@@ -114,13 +112,7 @@ fn no_such_parameter(key: &str) -> Result<()> {
 
 impl Simulation for Wave {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        let gpu = self.gpu.clone();
-        let mut submit = |done: u64| {
-            gpu.run_blocking(|recorder| {
-                (0..STEPS_PER_SUBMIT.min(steps - done)).try_for_each(|_| self.step(recorder))
-            })
-        };
-        (0..steps).step_by(STEPS_PER_SUBMIT as usize).try_for_each(&mut submit)
+        super::in_submits(&self.gpu.clone(), steps, |recorder| self.step(recorder))
     }
 
     fn steps(&self) -> u64 {

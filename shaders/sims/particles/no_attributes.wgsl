@@ -1,0 +1,4 @@
+// For particles that have no attributes.
+
+fn load_attributes(slot: u32) {}
+fn store_attributes(slot: u32) {}

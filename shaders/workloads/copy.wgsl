@@ -1,0 +1,13 @@
+// Only copies particles: the floor for an update of them. One invocation is one particle.
+
+var<uniform> count: u32;
+var<storage, read> source: array<Particle>;
+var<storage, read_write> copy: array<Particle>;
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn copy_particles(@builtin(global_invocation_id) id: vec3u) {
+    let index = invocation_index(id);
+    if index < count {
+        copy[index] = source[index];
+    }
+}

@@ -1,0 +1,223 @@
+//! A 2D shooter. The host gives the player's input, and all the rest is the GPU's work.
+
+mod gpu;
+mod input;
+mod reference;
+mod rules;
+mod verify;
+
+use glam::Vec2;
+
+pub use gpu::Barrage;
+pub use input::Input;
+pub use reference::Arena;
+pub use rules::{BarrageParams, MOST_PATTERNS, Pattern, Rules};
+
+use super::{Model, ModelEvent, Population, Setup, Shape, Simulation, State, Table};
+use crate::entities::{Entity, Handle};
+use crate::gpu::Gpu;
+use crate::{Result, gpu_struct};
+
+const POPULATION: Population =
+    Population { noun: "bullets", usual: 0, record_bytes: 96, total_bytes: 256 };
+/// Kind is 0 for the player, 1 for an enemy, 2 for a shot and 3 for a bullet.
+const COLUMNS: &[&str] = &["kind", "id", "x", "y", "vx", "vy", "age", "energy", "score"];
+/// Agrees with `common.wgsl`.
+const EVENT_KINDS: [&str; 4] = ["shot", "kill", "hurt", "game_over"];
+
+/// The model `barrage`.
+pub const MODEL: Model = Model {
+    name: "barrage",
+    about: "a 2D shooter; --count N keeps N more bullets flying, and the player alive",
+    noun: "entities",
+    shape: Shape::Output(COLUMNS, POPULATION),
+    parameters: Rules::list,
+    start,
+    verify: verify::verify,
+};
+
+gpu_struct! {
+    /// The player, and the state of the game. Times are in steps.
+    #[derive(Default)]
+    pub struct Player {
+        /// Where it is.
+        pub position: Vec2,
+        /// Its energy.
+        pub energy: f32,
+        /// Its score.
+        pub score: u32,
+        /// How long it has survived.
+        pub age: u32,
+        /// The age at which it may fire again.
+        pub next_shot: u32,
+        /// Its age when the last enemy came.
+        pub last_enemy: u32,
+        /// The bullets that have hit it in this step.
+        pub hits: u32,
+        /// 1 once the game is over.
+        pub is_over: u32,
+    }
+
+    /// An enemy.
+    pub struct Enemy {
+        /// Where it is.
+        pub position: Vec2,
+        /// The unit vector that it flies along.
+        pub heading: Vec2,
+        /// The steps in which it has acted.
+        pub age: u32,
+        /// The age at which it fires again.
+        pub next_volley: u32,
+        /// Its place in [`Rules::patterns`].
+        pub pattern: u32,
+    }
+
+    /// A shot of the player's, or a bullet of an enemy's.
+    #[derive(Default)]
+    pub struct Bullet {
+        /// Where it is.
+        pub position: Vec2,
+        /// How far it flies in a second.
+        pub velocity: Vec2,
+        /// The steps until it expires.
+        pub steps_left: u32,
+        /// For a shot that is spent, the id of its enemy. For a bullet, 1 if it is one of a stress test's.
+        pub mark: u32,
+    }
+}
+
+/// The whole state of a game, with each kind of entity in id order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    /// The player.
+    pub player: Entity<Player>,
+    /// The enemies.
+    pub enemies: Vec<Entity<Enemy>>,
+    /// The player's shots.
+    pub shots: Vec<Entity<Bullet>>,
+    /// The enemies' bullets.
+    pub bullets: Vec<Entity<Bullet>>,
+}
+
+/// An id as events and files have it, counted from 0.
+fn plain_id(handle: Handle) -> u32 {
+    handle.id % Handle::FIRST_BORN_ID
+}
+
+impl Scene {
+    fn table(&self) -> Table {
+        let row = |kind: u32, handle, position: Vec2, velocity: Vec2, age: u32| {
+            [
+                kind.into(),
+                plain_id(handle).into(),
+                position.x.into(),
+                position.y.into(),
+                velocity.x.into(),
+                velocity.y.into(),
+                age.into(),
+                0.0,
+                0.0,
+            ]
+        };
+        let Player { position, energy, score, age, .. } = self.player.value;
+        let mut player = row(0, self.player.handle, position, Vec2::ZERO, age);
+        (player[7], player[8]) = (energy.into(), score.into());
+        let enemies = self
+            .enemies
+            .iter()
+            .map(|it| row(1, it.handle, it.value.position, it.value.heading, it.value.age));
+        let flying = [(2, &self.shots), (3, &self.bullets)].into_iter().flat_map(|(kind, all)| {
+            all.iter().map(move |it| {
+                row(kind, it.handle, it.value.position, it.value.velocity, it.value.steps_left)
+            })
+        });
+        Table {
+            columns: COLUMNS,
+            values: [player].into_iter().chain(enemies).chain(flying).flatten().collect(),
+        }
+    }
+}
+
+/// The game on either back end.
+trait Game {
+    fn rules(&mut self) -> &mut Rules;
+    fn steps(&self) -> u64;
+    /// `input` gives that of each step, by its number.
+    fn play(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()>;
+    fn scene(&mut self) -> Result<Scene>;
+    fn events(&mut self) -> Result<Vec<ModelEvent>>;
+}
+
+/// A game that a recording or the autopilot plays. After a recording's end, the player is still.
+struct Played {
+    game: Box<dyn Game>,
+    seed: u64,
+    recording: Option<Vec<Input>>,
+}
+
+fn input_at(seed: u64, recording: Option<&[Input]>, step: u64) -> Input {
+    recording.map_or_else(
+        || Input::autopilot(seed, step),
+        |inputs| inputs.get(step as usize - 1).copied().unwrap_or_default(),
+    )
+}
+
+fn start(gpu: Option<&Gpu>, mut setup: Setup) -> Result<Box<dyn Simulation>> {
+    let recording = setup.input.take().as_ref().map(Input::from_table);
+    setup.check_for(&MODEL, false)?;
+    let (rules, strays) = (Rules::with(&setup.settings)?, setup.population(gpu, &POPULATION)?);
+    let game: Box<dyn Game> = match gpu {
+        Some(gpu) => Box::new(Barrage::new(gpu, setup.seed, rules, strays)?),
+        None => Box::new(Arena::new(setup.seed, rules, strays)),
+    };
+    Ok(Box::new(Played { game, seed: setup.seed, recording }))
+}
+
+impl Simulation for Played {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        self.game.play(steps, &|step| input_at(self.seed, self.recording.as_deref(), step))
+    }
+
+    fn steps(&self) -> u64 {
+        self.game.steps()
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        Ok(State::Table(self.game.scene()?.table()))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        self.game.rules().set(key, value)
+    }
+
+    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
+        let mut events = self.game.events()?;
+        events.sort_by_key(|event| {
+            (
+                event.step,
+                event.id,
+                EVENT_KINDS.iter().position(|&kind| kind == event.kind),
+                event.other,
+            )
+        });
+        Ok(events)
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        let Scene { player: Entity { value: player, .. }, bullets, .. } = self.game.scene()?;
+        let (survived, bullets) = (f64::from(player.age) / 60.0, bullets.len() as f64);
+        Ok(vec![
+            ("score", player.score.into()),
+            ("survived", survived),
+            ("energy", player.energy.into()),
+            ("game_over", player.is_over.into()),
+            ("bullets", bullets),
+        ])
+    }
+
+    fn recording(&self) -> Option<Table> {
+        Some(Input::to_table(
+            (1..=self.steps()).map(|step| input_at(self.seed, self.recording.as_deref(), step)),
+        ))
+    }
+}

@@ -1,0 +1,329 @@
+//! The game on the CPU.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, Vec2};
+
+use super::rules::in_steps;
+use super::{Bullet, Enemy, Game, Input, Pattern, Player, Rules, Scene, plain_id};
+use crate::Result;
+use crate::entities::{Entity, Handle, Random, Spawned};
+use crate::sims::ModelEvent;
+
+const DT: f32 = 1.0 / 60.0;
+/// The numbers of the GPU's kernels, which key their random numbers.
+const PLAYER_KERNEL: u32 = 0;
+const ENEMY_KERNEL: u32 = 1;
+const BULLET_KERNEL: u32 = 4;
+
+/// The game on the CPU.
+pub struct Arena {
+    /// The rules, which can change between any two steps.
+    pub rules: Rules,
+    /// The whole state.
+    pub scene: Scene,
+    /// The steps so far.
+    pub steps: u64,
+    /// What has happened and has not been taken.
+    pub events: Vec<ModelEvent>,
+    /// How near any test in the last step came to going the other way.
+    pub closest_call: f32,
+    seed: u64,
+    is_stress_test: bool,
+    /// How many enemies, shots and bullets have been born.
+    births: [u32; 3],
+}
+
+/// A step's newborn, with their keys.
+#[derive(Default)]
+struct Nursery {
+    enemies: Vec<(u32, Enemy)>,
+    shots: Vec<(u32, Bullet)>,
+    bullets: Vec<(u32, Bullet)>,
+}
+
+fn direction_to(start: Vec2, end: Vec2) -> Vec2 {
+    (end - start).normalize_or(Vec2::X)
+}
+
+fn overlap(a: Vec2, b: Vec2, radii: f32, closest_call: &mut f32) -> bool {
+    *closest_call = closest_call.min((a.distance(b) - radii).abs());
+    a.distance_squared(b) < radii * radii
+}
+
+impl Arena {
+    /// As [`Barrage::new`](super::Barrage::new).
+    pub fn new(seed: u64, rules: Rules, strays: u32) -> Self {
+        let player = Player { energy: rules.params.energy, ..Default::default() };
+        let player =
+            Entity { handle: Spawned::first(seed, 0, 1).get(0), enabled: true, value: player };
+        let stray = |handle| Entity {
+            handle,
+            enabled: true,
+            value: Bullet { mark: 1, ..Default::default() },
+        };
+        let scene = Scene {
+            player,
+            enemies: Vec::new(),
+            shots: Vec::new(),
+            bullets: Spawned::first(seed, 3, strays).iter().map(stray).collect(),
+        };
+        Self {
+            rules,
+            scene,
+            steps: 0,
+            events: Vec::new(),
+            closest_call: f32::MAX,
+            seed,
+            is_stress_test: strays > 0,
+            births: [0; 3],
+        }
+    }
+
+    /// One step.
+    pub fn step(&mut self, input: Input) {
+        (self.steps, self.closest_call) = (self.steps + 1, f32::MAX);
+        let Scene { player, enemies, shots, bullets } = &mut self.scene;
+        if input.restart {
+            player.value = Player { energy: self.rules.params.energy, ..Default::default() };
+            enemies.clear();
+            shots.clear();
+            bullets.retain(|bullet| bullet.value.mark != 0);
+        }
+        if input.restart || player.value.is_over != 0 {
+            return;
+        }
+
+        let mut nursery = Nursery::default();
+        self.move_player(input.tamed(), &mut nursery);
+        self.move_enemies(&mut nursery);
+        self.move_shots();
+        let hits = self.move_bullets(&mut nursery);
+
+        let player = &mut self.scene.player.value;
+        player.energy -=
+            if self.is_stress_test { 0.0 } else { hits as f32 * self.rules.params.hit_cost };
+        if player.energy <= 0.0 {
+            player.is_over = 1;
+            self.events.push(event(self.steps, "game_over", [0, 0], player.position));
+        }
+        let [enemies, shots, bullets] = &mut self.births;
+        join(&mut self.scene.enemies, nursery.enemies, enemies);
+        join(&mut self.scene.shots, nursery.shots, shots);
+        join(&mut self.scene.bullets, nursery.bullets, bullets);
+    }
+
+    fn move_player(&mut self, input: Input, nursery: &mut Nursery) {
+        let (params, random) =
+            (&self.rules.params, Random::new(self.seed, self.steps, PLAYER_KERNEL));
+        let Entity { handle: Handle { key, .. }, value: me, .. } = &mut self.scene.player;
+        me.age += 1;
+        me.energy = (me.energy + params.regain / 60.0).min(params.energy);
+        me.position = (me.position + input.axes * params.player_speed * DT)
+            .clamp(-params.bounds, params.bounds);
+
+        if input.fire && me.age >= me.next_shot && me.energy > params.shot_cost {
+            (me.energy, me.next_shot) =
+                (me.energy - params.shot_cost, me.age + in_steps(params.shot_cooldown));
+            let velocity = params.shot_speed * direction_to(me.position, input.aim);
+            nursery.shots.push((
+                random.child_key(*key, 1, 0),
+                Bullet {
+                    position: me.position,
+                    velocity,
+                    steps_left: in_steps(params.shot_life),
+                    mark: 0,
+                },
+            ));
+            self.events.push(event(self.steps, "shot", [0, 0], me.position));
+        }
+
+        let weights = || self.rules.patterns.iter().map(|(_, pattern)| pattern.weight);
+        if me.age - me.last_enemy >= in_steps(params.spawn_interval)
+            && weights().any(|weight| weight > 0)
+        {
+            me.last_enemy = me.age;
+            let (place, draw) = (
+                random.bits(*key, 0).x as usize % 12,
+                random.bits(*key, 1).x % weights().sum::<u32>(),
+            );
+            let (outwards, along) =
+                ([Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y][place / 3], (place % 3) as f32 - 1.0);
+            let position = outwards * Vec2::new(50.0, 30.0)
+                + along * if place < 6 { Vec2::new(0.0, 8.0) } else { Vec2::new(15.0, 0.0) };
+            let pattern = weights()
+                .scan(0, |sum, weight| Some(std::mem::replace(sum, *sum + weight) + weight))
+                .take_while(|&sum| sum <= draw)
+                .count() as u32;
+            nursery.enemies.push((
+                random.child_key(*key, 2, 0),
+                Enemy { position, heading: Vec2::ZERO - outwards, age: 0, next_volley: 0, pattern },
+            ));
+        }
+    }
+
+    fn move_enemies(&mut self, nursery: &mut Nursery) {
+        let (params, random) =
+            (&self.rules.params, Random::new(self.seed, self.steps, ENEMY_KERNEL));
+        self.scene.enemies.retain_mut(|Entity { handle, value: me, .. }| {
+            me.position += me.heading * params.enemy_speed * DT;
+            if me.age >= me.next_volley {
+                let pattern = self
+                    .rules
+                    .patterns
+                    .get(me.pattern as usize)
+                    .map_or_else(Pattern::default, |(_, pattern)| pattern.clone());
+                let aim = direction_to(me.position, self.scene.player.value.position)
+                    .as_dvec2()
+                    .to_angle();
+                for i in 0..pattern.count {
+                    let angle = angle_of(
+                        &pattern,
+                        i,
+                        f64::from(me.age) / 60.0,
+                        aim,
+                        random.float(handle.key, i),
+                    );
+                    let velocity = pattern.speed * DVec2::from_angle(angle).as_vec2();
+                    let bullet = Bullet {
+                        position: me.position,
+                        velocity,
+                        steps_left: in_steps(pattern.life),
+                        mark: 0,
+                    };
+                    nursery.bullets.push((random.child_key(handle.key, 1, i), bullet));
+                }
+                me.next_volley = me.age + in_steps(pattern.cooldown);
+            }
+            me.age += 1;
+            me.age < in_steps(params.enemy_life)
+        });
+    }
+
+    fn move_shots(&mut self) {
+        let (params, Scene { player, enemies, shots, .. }) = (&self.rules.params, &mut self.scene);
+        // Shots and enemies are both in id order, so the first that is found is the lowest.
+        let mut killers = vec![None; enemies.len()];
+        shots.retain_mut(|Entity { handle, value: me, .. }| {
+            (me.position, me.steps_left) = (me.position + me.velocity * DT, me.steps_left - 1);
+            let mut reaches = |enemy: &Entity<Enemy>| {
+                overlap(
+                    me.position,
+                    enemy.value.position,
+                    params.bullet_radius + params.enemy_radius,
+                    &mut self.closest_call,
+                )
+            };
+            me.steps_left > 0
+                && enemies
+                    .iter()
+                    .position(&mut reaches)
+                    .map(|enemy| killers[enemy].get_or_insert(*handle))
+                    .is_none()
+        });
+        let mut killers = killers.into_iter();
+        enemies.retain(|enemy| {
+            let Some(killer) = killers.next().flatten() else { return true };
+            player.value.score = player.value.score.wrapping_add(params.points);
+            self.events.push(event(
+                self.steps,
+                "kill",
+                [enemy.handle, killer].map(plain_id),
+                enemy.value.position,
+            ));
+            false
+        });
+    }
+
+    /// Returns how many hit the player.
+    fn move_bullets(&mut self, nursery: &mut Nursery) -> usize {
+        let (params, random, events) = (
+            &self.rules.params,
+            Random::new(self.seed, self.steps, BULLET_KERNEL),
+            self.events.len(),
+        );
+        let player = self.scene.player.value.position + params.player_offset;
+        self.scene.bullets.retain_mut(|Entity { handle, value: me, .. }| {
+            if me.steps_left == 0 {
+                let [place, flight] = [0, 1].map(|stream| random.bits(handle.key, stream).x);
+                me.position = (Vec2::new((place & 0xffff) as f32, (place >> 16) as f32) / 65535.0
+                    * 2.0
+                    - 1.0)
+                    * params.bounds;
+                me.velocity =
+                    16.0 * DVec2::from_angle(TAU * f64::from(flight >> 16) / 65536.0).as_vec2();
+                me.steps_left = 1 + (flight & 0xffff) % 360;
+                return true;
+            }
+            (me.position, me.steps_left) = (me.position + me.velocity * DT, me.steps_left - 1);
+            let hits = me.steps_left > 0
+                && overlap(
+                    me.position,
+                    player,
+                    params.bullet_radius + params.player_radius,
+                    &mut self.closest_call,
+                );
+            self.events.extend(
+                hits.then(|| event(self.steps, "hurt", [0, plain_id(*handle)], me.position)),
+            );
+            let stays = !hits && me.steps_left > 0;
+            if !stays && me.mark != 0 {
+                nursery.bullets.push((
+                    random.child_key(handle.key, 0, 0),
+                    Bullet { mark: 1, ..Default::default() },
+                ));
+            }
+            stays
+        });
+        self.events.len() - events
+    }
+}
+
+fn angle_of(pattern: &Pattern, i: u32, t: f64, aim: f64, draw: f32) -> f64 {
+    let Pattern { count, ring, spread, spin, sway, sway_rate, jitter, .. } = *pattern;
+    let degrees = f64::from(ring) * f64::from(i) / f64::from(count)
+        + f64::from(spread) * (f64::from(i) - f64::from(count / 2))
+        + f64::from(jitter * (2.0 * draw - 1.0));
+    let start = if pattern.aim { aim } else { 0.0 };
+    start
+        + degrees.to_radians()
+        + f64::from(spin) * t
+        + f64::from(sway) * (f64::from(sway_rate) * t).sin()
+}
+
+fn event(step: u64, kind: &'static str, [id, other]: [u32; 2], position: Vec2) -> ModelEvent {
+    ModelEvent { step, kind, id, other, position: position.extend(0.0) }
+}
+
+fn join<T>(living: &mut Vec<Entity<T>>, newborn: Vec<(u32, T)>, births: &mut u32) {
+    for (key, value) in newborn {
+        living.push(Entity {
+            handle: Handle { id: Handle::FIRST_BORN_ID + *births, key },
+            enabled: true,
+            value,
+        });
+        *births = (*births + 1) % Handle::FIRST_BORN_ID;
+    }
+}
+
+impl Game for Arena {
+    fn rules(&mut self) -> &mut Rules {
+        &mut self.rules
+    }
+
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    fn play(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()> {
+        self.rules.check().map(|()| (0..steps).for_each(|_| self.step(input(self.steps + 1))))
+    }
+
+    fn scene(&mut self) -> Result<Scene> {
+        Ok(self.scene.clone())
+    }
+
+    fn events(&mut self) -> Result<Vec<ModelEvent>> {
+        Ok(std::mem::take(&mut self.events))
+    }
+}

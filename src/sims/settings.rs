@@ -1,0 +1,74 @@
+//! Values for parameters, as people write them.
+
+use toml::de::{DeTable, DeValue};
+
+use crate::{Error, Result};
+
+/// A value for a parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    /// The parameter's name.
+    pub key: String,
+    /// The value as text.
+    pub value: String,
+    /// Where it was written, for errors.
+    pub origin: String,
+}
+
+impl Setting {
+    /// One that a program makes.
+    pub fn new(key: &str, value: impl ToString) -> Self {
+        Self { key: key.to_owned(), value: value.to_string(), origin: "a setting".to_owned() }
+    }
+
+    /// The values in the TOML of a `file`, in its order. The names of tables are joined to their
+    /// keys with dots, but for an outer one with the name of the `model`.
+    pub fn from_toml(text: &str, file: &str, model: &str) -> Result<Vec<Self>> {
+        let origin = |byte: usize| {
+            format!(
+                "{file}: line {}",
+                1 + text[..text.floor_char_boundary(byte)].matches('\n').count()
+            )
+        };
+        let table = DeTable::parse(text).map_err(|error| {
+            Error::Input(format!(
+                "{}: {}",
+                origin(error.span().map_or(0, |span| span.start)),
+                error.message().replace('\n', "; ")
+            ))
+        })?;
+
+        let (mut found, mut tables) = (Vec::new(), vec![(String::new(), table.get_ref())]);
+        while let Some((prefix, table)) = tables.pop() {
+            for (key, value) in table {
+                let (start, key) = (key.span().start, format!("{prefix}{}", key.get_ref()));
+                match value.get_ref().as_table() {
+                    Some(inner) => tables.push((
+                        if key.eq_ignore_ascii_case(model) { String::new() } else { key + "." },
+                        inner,
+                    )),
+                    None => {
+                        let value = as_text(value.get_ref())
+                            .unwrap_or_else(|| text[value.span()].to_owned());
+                        found.push((start, Self { key, value, origin: origin(start) }));
+                    }
+                }
+            }
+        }
+        found.sort_by_key(|(start, _)| *start);
+        Ok(found.into_iter().map(|(_, setting)| setting).collect())
+    }
+}
+
+/// A value as `--set` would have it, if that is not how it is written.
+fn as_text(value: &DeValue) -> Option<String> {
+    match value {
+        DeValue::String(text) => Some(text.to_string()),
+        DeValue::Integer(number) => Some(number.to_string()),
+        DeValue::Float(number) => Some(number.to_string()),
+        DeValue::Array(items) => Some(
+            items.iter().map(|item| as_text(item.get_ref())).collect::<Option<Vec<_>>>()?.join(","),
+        ),
+        _ => None,
+    }
+}
