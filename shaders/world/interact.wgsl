@@ -14,13 +14,13 @@ fn interaction_begin(slot: u32, placed: Subject) -> RoundState {
     if !i_am_enabled() {
         return RoundState();
     }
-    return RoundState(begin(shelf_unpack(my_record))); // fn begin(me: Entity) -> Sum
+    return RoundState(begin(shelf_unpack(my_record))); // fn begin(me: OWN_TYPE) -> Sum
 }
 
 fn interaction_pair(state: RoundState, placed: Subject, other: POOL_Packed, link: Link) -> RoundState {
     var sum = state.sum;
     if i_am_enabled() {
-        pair(&sum, shelf_unpack(my_record), POOL_unpack(other), link); // fn pair(sum: ptr<function, Sum>, me: Entity, other: Neighbor, link: Link)
+        pair(&sum, shelf_unpack(my_record), POOL_unpack(other), link); // fn pair(sum: ptr<function, Sum>, me: OWN_TYPE, other: OTHER_TYPE, link: Link)
     }
     return RoundState(sum);
 }
@@ -28,7 +28,7 @@ fn interaction_pair(state: RoundState, placed: Subject, other: POOL_Packed, link
 fn interaction_finish(slot: u32, placed: Subject, state: RoundState) {
     var me = shelf_unpack(my_record);
     if i_am_enabled() {
-        finish(&me, state.sum); // fn finish(me: ptr<function, Entity>, sum: Sum)
+        finish(&me, state.sum); // fn finish(me: ptr<function, OWN_TYPE>, sum: Sum)
     }
     put_me_back(me);
 }

@@ -16,7 +16,7 @@ fn update_entities(@builtin(global_invocation_id) id: vec3u) {
     open_outboxes();
     var me = shelf_unpack(my_record);
     if i_am_enabled() {
-        update(&me); // fn update(me: ptr<function, Entity>)
+        update(&me); // fn update(me: ptr<function, OWN_TYPE>)
     }
     put_me_back(me);
     round_end();

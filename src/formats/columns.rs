@@ -17,6 +17,15 @@ impl Columns {
         };
         let names =
             *schema.iter().find(|names| names.iter().all(|name| !places(name).is_empty()))?;
+        if let Some(name) = header
+            .iter()
+            .find(|name| may_be_z(name))
+            .filter(|_| schema[0].contains(&"z") && !names.contains(&"z"))
+        {
+            return Some(Err(format!(
+                "it is unclear whether the column {name:?} is the third coordinate; call it z if it is, or leave it out"
+            )));
+        }
         let only_place = |name: &&str| match places(name)[..] {
             [place] => Ok(place),
             _ => Err(format!("more than one column is called {name}")),
@@ -57,6 +66,11 @@ fn plain_name(name: &str) -> String {
         .trim()
         .to_lowercase();
     if name == "radius" { "r".to_owned() } else { name }
+}
+
+fn may_be_z(name: &str) -> bool {
+    name.split(|c: char| !c.is_alphabetic())
+        .any(|word| ["z", "elevation", "elev", "height", "altitude", "depth"].contains(&word))
 }
 
 /// Refuses NaN and infinity.

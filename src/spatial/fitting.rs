@@ -5,8 +5,6 @@ use std::borrow::Cow;
 use glam::DVec3;
 
 use super::{Axis, GridDesc, PairSearch};
-use crate::Result;
-use crate::error::ensure;
 
 /// How many radii from the origin plain `f32` positions are used, well inside the grid's cells.
 const FLOAT_SPAN: f64 = (1 << 16) as f64;
@@ -15,6 +13,9 @@ const PRECISE_SPAN: f64 = (1 << 25) as f64;
 /// Just over the rounding of a precise distance, so that points one radius apart are no pair.
 pub(super) const PRECISE_RADIUS: f32 = 1.0 - 1.0 / (1 << 21) as f32;
 
+/// Empty stretches are cut down to this many radii, which leaves a periodic box long enough.
+const GAP: f64 = 2.5;
+
 pub(super) struct Fitted<'a> {
     pub sets: Vec<Cow<'a, [DVec3]>>,
     pub desc: GridDesc,
@@ -22,7 +23,7 @@ pub(super) struct Fitted<'a> {
 }
 
 impl<'a> Fitted<'a> {
-    pub fn new(search: &'a PairSearch) -> Result<Self> {
+    pub fn new(search: &'a PairSearch) -> Self {
         let mut sets: Vec<_> = search.sets().map(Cow::Borrowed).collect();
         let (mut desc, radius) =
             (GridDesc { skin: 0.0, ..search.grid }, f64::from(search.grid.radius));
@@ -32,11 +33,10 @@ impl<'a> Fitted<'a> {
         let precise = desc.is_periodic() || !search.sets().flatten().all(is_float);
 
         for (k, axis) in desc.axes.iter_mut().enumerate() {
-            if let Axis::Periodic { length } = *axis {
-                ensure!(
-                    length <= PRECISE_SPAN * radius,
-                    "a periodic length can be at most {PRECISE_SPAN} radii, and {length} is more"
-                );
+            if let Axis::Periodic { length } = axis {
+                if *length > FLOAT_SPAN * radius {
+                    *length = close_periodic_gaps(&mut sets, k, radius, *length);
+                }
                 continue;
             }
             let (mut min, mut max) = bounds(&sets, k);
@@ -49,7 +49,7 @@ impl<'a> Fitted<'a> {
         if precise {
             desc.radius = (desc.radius * PRECISE_RADIUS).max(*GridDesc::RADII.start());
         }
-        Ok(Self { sets, desc, precise })
+        Self { sets, desc, precise }
     }
 }
 
@@ -58,7 +58,7 @@ pub(super) fn bounds(sets: &[Cow<[DVec3]>], axis: usize) -> (f64, f64) {
     values.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
 }
 
-/// Shrinks every gap of more than 1.5 radii along an axis to that, which changes no pair.
+/// Shrinks every gap of more than [`GAP`] radii along an axis to that, which changes no pair.
 pub(super) fn close_gaps(sets: &mut [Cow<[DVec3]>], axis: usize, radius: f64) {
     let points = sets.iter_mut().flat_map(|set| set.to_mut().iter_mut());
     let mut values: Vec<&mut f64> = points.map(|point| &mut point[axis]).collect();
@@ -67,10 +67,29 @@ pub(super) fn close_gaps(sets: &mut [Cow<[DVec3]>], axis: usize, radius: f64) {
     // Each run of close values is moved as a whole, from `old_start` to `new_start`.
     let (mut old_start, mut new_start, mut last) = (0.0, 0.0, (f64::NEG_INFINITY, 0.0));
     for value in values {
-        if *value - last.0 > 1.5 * radius {
-            (old_start, new_start) = (*value, last.1 + 1.5 * radius);
+        if *value - last.0 > GAP * radius {
+            (old_start, new_start) = (*value, last.1 + GAP * radius);
         }
         last = (*value, new_start + (*value - old_start));
         *value = last.1;
     }
+}
+
+/// The same round a periodic axis. Returns its new length.
+pub(super) fn close_periodic_gaps(
+    sets: &mut [Cow<[DVec3]>],
+    axis: usize,
+    radius: f64,
+    length: f64,
+) -> f64 {
+    // Unlike `rem_euclid`, neither step rounds.
+    for point in sets.iter_mut().flat_map(|set| set.to_mut().iter_mut()) {
+        point[axis] %= length;
+        point[axis] -= length * (point[axis] / length).round();
+    }
+    let (min, max) = bounds(sets, axis);
+    let seam = (length / 2.0 - max) + (min + length / 2.0);
+    close_gaps(sets, axis, radius);
+    let (min, max) = bounds(sets, axis);
+    max - min + seam.min(GAP * radius)
 }

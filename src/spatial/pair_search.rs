@@ -76,7 +76,7 @@ impl PairSearch<'_> {
     /// [`reference::pairs`](super::reference::pairs) does the same on the CPU.
     pub async fn run(&self, gpu: &Gpu) -> Result<Pairs> {
         self.check()?;
-        let Fitted { sets, desc, precise } = &Fitted::new(self)?;
+        let Fitted { sets, desc, precise } = &Fitted::new(self);
         match (precise, self.dimensions) {
             (true, dimensions) => {
                 let grid = || Grid::precise(gpu, desc, dimensions);

@@ -31,6 +31,8 @@ impl World {
     /// The result does not depend on any capacity that may grow: if one proves too small, the
     /// steps since the last submit are run again with more room. `work` must then record the same
     /// again, and may learn the step from [`Step::number`]. Textures are not put back.
+    ///
+    /// If `work` fails, the steps before that one stand.
     pub async fn run(
         &mut self,
         steps: u64,
@@ -38,20 +40,28 @@ impl World {
     ) -> Result<()> {
         self.apply_changes().await?;
         self.check()?;
-        let (gpu, end) = (self.gpu.clone(), self.steps + steps);
+        let (gpu, mut end, mut outcome) = (self.gpu.clone(), self.steps + steps, Ok(()));
         let mut savepoint = std::mem::take(&mut self.savepoint);
         while self.steps < end {
             let mut kept = self.parts.may_overflow().then_some(&mut savepoint);
-            gpu.run(|recorder| {
-                if let Some(savepoint) = &mut kept {
-                    savepoint.save(recorder, self)?;
-                }
-                let batch = STEPS_PER_BATCH.min(end - self.steps);
-                (0..batch)
-                    .try_for_each(|_| self.record_step(recorder, kept.as_deref_mut(), &mut work))
-            })
-            .await?;
-
+            let (batch_end, mut recorded) = (end.min(self.steps + STEPS_PER_BATCH), self.steps);
+            let ran = gpu
+                .run(|recorder| {
+                    if let Some(savepoint) = &mut kept {
+                        savepoint.save(recorder, self)?;
+                    }
+                    while recorded < batch_end {
+                        self.record_step(recorder, kept.as_deref_mut(), &mut work)?;
+                        recorded += 1;
+                    }
+                    Ok(())
+                })
+                .await;
+            match ran {
+                // The encoder has been dropped, so the steps before the one that failed are run again.
+                Err(_) if recorded < batch_end => (end, outcome) = (recorded, ran),
+                _ => ran?,
+            }
             self.catch_up()?;
             if self.parts.has_overflowed() {
                 gpu.run(|recorder| savepoint.restore(recorder, self)).await?;
@@ -63,7 +73,7 @@ impl World {
             self.check()?;
         }
         self.savepoint = savepoint;
-        Ok(())
+        outcome
     }
 
     /// The blocking twin of [`World::run`].

@@ -157,12 +157,22 @@ impl Composition {
         for (field, layout) in shelf.packing.fields() {
             let word = shelf.packing.field(field, layout)?.start;
             let (add, claim) = (format!("{name}_add_{field}"), format!("{name}_claim_{field}"));
-            if self.mentions(&add) && [i32::LAYOUT, u32::LAYOUT].contains(&layout) {
+            for (function, suits, kind) in [
+                (&add, [i32::LAYOUT, u32::LAYOUT].contains(&layout), "an integer"),
+                (&claim, layout == Handle::LAYOUT, "a Handle"),
+            ] {
+                ensure!(
+                    suits || !self.mentions(function),
+                    "`{function}` needs `{field}` to be {kind}, not {}",
+                    layout.name()
+                );
+            }
+            if self.mentions(&add) {
                 let source =
                     library!("world/channels/add.wgsl").replacing("NUMBER", &layout.name());
                 self.add(ledger(Entry::Sum, word)?, source.replacing("FUNCTION", &add), name);
             }
-            if self.mentions(&claim) && layout == Handle::LAYOUT {
+            if self.mentions(&claim) {
                 let source = library!("world/channels/claim.wgsl")
                     .replacing("CLAIMANTS", &self.claimants().to_string());
                 self.add(ledger(Entry::Claim, word)?, source.replacing("FUNCTION", &claim), name);

@@ -94,17 +94,23 @@ impl Program {
             None => library!("world/take_from_pool.wgsl"),
         });
 
+        let own_type = parts.packing(spec.pool).layout.name();
         let (kernel, body) = match spec.interaction.map(|index| &spec.grids[index]) {
             Some((name, index)) => {
                 let grid = &parts.grids[*index];
                 let hooks = shader.source(
-                    library!("world/interact.wgsl").replacing("POOL", &record_name(grid.pool)),
+                    library!("world/interact.wgsl")
+                        .replacing("POOL", &record_name(grid.pool))
+                        .replacing("OWN_TYPE", &own_type)
+                        .replacing("OTHER_TYPE", &parts.packing(grid.pool).layout.name()),
                 );
                 let mut planned = Planned::new(cast(parts, &spec, name, *index)?, hooks);
                 (planned.kernel(gpu, &grid.raw)?, Body::Interact(Box::new(planned), *index))
             }
             None => {
-                let shader = shader.import(Rounds::wgsl(gpu)).source(library!("world/update.wgsl"));
+                let shader = shader
+                    .import(Rounds::wgsl(gpu))
+                    .source(library!("world/update.wgsl").replacing("OWN_TYPE", &own_type));
                 (shader.kernel(gpu, "update_entities")?, Body::Update(Rounds::default()))
             }
         };

@@ -419,3 +419,15 @@ fn rays_and_nearest_neighbours_match_brute_force() {
         assert!(hits > 20, "{hits}");
     }
 }
+
+#[test]
+fn a_huge_periodic_box_loses_no_digits() {
+    let spheres =
+        [-0.01, -0.05, -0.0515, 0.0].map(|x| Sphere { center: DVec3::X * x, radius: 0.001 });
+    for found in [1e5, 1e15]
+        .into_iter()
+        .flat_map(|length| overlaps(gpu(), &spheres, None, DVec3::splat(length)))
+    {
+        assert_eq!(found.unwrap(), [[1, 2]]);
+    }
+}

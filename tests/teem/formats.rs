@@ -73,6 +73,7 @@ fn bad_tables_are_refused_with_their_line() {
         ("x,y,z\n1,2,-inf\n", &["line 2", "z is -inf"]),
         ("a,b,c\n1,2,3\n", &["a, b, c", "x, y, z"]),
         ("x,y,X\n1,2,3\n", &["more than one", "x"]),
+        ("x,y,Z_m\n1,2,3\n", &["z_m", "third coordinate"]),
         ("7,1,2,3\n", &["4 columns"]),
         ("x;y\n1.234;2,5\n", &["unclear", "2,5"]),
         ("x,y\n\"1,234\",5\n", &["unclear", "thousands"]),

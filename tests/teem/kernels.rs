@@ -287,7 +287,7 @@ fn mistakes_in_a_kernel_name_the_users_file() {
         ),
         ("fn update(me: ptr<function, Animal>) {\n\n  spawn(1.0);\n}", &["test.wgsl:3"]),
         ("fn update(me: ptr<function, Animal>) { food_emit(1u); }", &["test.wgsl:1", "food_emit"]),
-        ("\nfn update(me: Animal) {}", &["test.wgsl:2", "update"]),
+        ("\nfn update(me: Animal) {}", &["test.wgsl:2", "update(me: ptr<function, Animal>)"]),
         ("\nfn update(me: ptr<function, f32>, more: u32) {}", &["test.wgsl:2", "update"]),
         ("fn walk() {}", &["test.wgsl", "`update`"]),
     ] {

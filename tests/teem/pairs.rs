@@ -231,3 +231,14 @@ fn bad_searches_are_refused_by_name() {
     }
     fails("fastest".parse::<Plan>(), &["fastest", "merged-cell-list"]);
 }
+
+#[test]
+fn a_huge_periodic_box_loses_no_digits() {
+    let cloud = Spread::Uniform.points(600);
+    for length in [1e6, 1e9, 1e12, 1e15] {
+        let around_origin = cloud.iter().map(|point| point - 2.0);
+        let across_seam = cloud.iter().map(|point| point - 2.0 + DVec3::X * length / 2.0);
+        let points: Vec<_> = around_origin.chain(across_seam).collect();
+        assert_both_exact(&search(&points, 0.77, DVec3::splat(length)));
+    }
+}

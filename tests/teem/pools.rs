@@ -335,3 +335,17 @@ fn endless_spawning_and_dying_keeps_memory_flat() {
     let early = frames(10);
     assert_eq!((frames(500), early.2), (early, 200));
 }
+
+#[test]
+fn the_steps_before_one_that_fails_stand() {
+    let (mut world, pool) = motes(gpu(), 8, Overflow::Grow);
+    let age = crate::common::wgsl("fn update(me: ptr<function, Mote>) { me.age++; }");
+    let age = world.kernel(pool, age).build().unwrap();
+    world.spawn(pool, Mote { age: 0, name: 0 }).unwrap();
+    let fifth_fails = |step: &mut Step| {
+        step.run(age, &())?;
+        if step.number() == 5 { Err(teem::Error::Input("no".into())) } else { Ok(()) }
+    };
+    fails(world.run_blocking(10, fifth_fails), &["no"]);
+    assert_eq!((world.steps(), world.read_blocking(pool).unwrap()[0].value.age), (4, 4));
+}

@@ -4,6 +4,7 @@ var<storage, read_write> particle_attributes: array<ParticleAttributes>;
 var<private> attributes: ParticleAttributes;
 
 fn load_attributes(slot: u32) {
+    attributes = ParticleAttributes();
     if !is_newborn() {
         attributes = particle_attributes[slot];
     }

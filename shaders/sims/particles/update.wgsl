@@ -1,5 +1,6 @@
 // Brings one generation of the groups that are shown up to the clock. Reads emitters and parents,
-// and writes particles. One invocation is one slot, and one workgroup is of one brood.
+// and writes particles. One workgroup is a page of one brood, and one invocation is a few slots of
+// it, so that the brood is loaded once for all of them.
 // Times are in steps since the brood's group began.
 
 const NEVER = ~0u;
@@ -11,23 +12,24 @@ var<storage, read> broods: array<Brood>;
 var<storage, read> first_pages: array<u32>;
 
 struct ParticleTurn {
-    brood: u32,
     key: u32,
     is_newborn: bool,
     age: u32,
     elapsed: u32,
 }
 var<private> my_turn: ParticleTurn;
+var<private> my_brood: Brood;
+var<private> my_emitter: ParticleEmitter;
 
-fn emitter() -> ParticleEmitter { return emitters[broods[my_turn.brood].emitter]; }
-fn settings(index: u32) -> vec4u { return broods[my_turn.brood].recipe.settings[index]; }
+fn emitter() -> ParticleEmitter { return my_emitter; }
+fn settings(index: u32) -> vec4u { return select(my_brood.recipe.settings[0], my_brood.recipe.settings[1], index != 0u); }
 fn is_newborn() -> bool { return my_turn.is_newborn; }
 fn age() -> f32 { return f32(my_turn.age) / 60.0; }
 fn elapsed() -> f32 { return f32(my_turn.elapsed) / 60.0; }
 fn random(stream: u32) -> f32 { return unit_float(random_bits(stream).x); }
 
 fn random_bits(stream: u32) -> vec2u {
-    return threefry(particle_update.random_key ^ vec2(broods[my_turn.brood].seed, 0u), vec2(my_turn.key, stream));
+    return threefry(particle_update.random_key ^ vec2(my_brood.seed, 0u), vec2(my_turn.key, stream));
 }
 
 // Whole seconds are multiplied as integers, whose overflow is whole turns.
@@ -62,56 +64,74 @@ fn newborn(parent: Particle, brood: Brood, born: u32) -> Particle {
     let fate = random_bits(258u);
     if brood.recipe.colors > 0u {
         let color = fate.x % brood.recipe.colors;
-        me.first_color = broods[my_turn.brood].recipe.palette[color / 4u][color % 4u];
+        me.first_color = select(brood.recipe.palette[0], brood.recipe.palette[1], color >= 4u)[color % 4u];
     }
     me.dies = select(born + brood.recipe.life + fate.y % brood.recipe.lives, NEVER, brood.recipe.life == NEVER);
     me.key = my_turn.key;
     return me;
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn update_particles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let page = workgroup_index(group);
-    my_turn.brood = brood_of_page(page);
-    let brood = broods[my_turn.brood];
-    let number = (page - first_pages[my_turn.brood]) * WORKGROUP_SIZE + lane;
-    if page >= particle_update.pages || number >= brood.count {
-        return;
+// False if the slot has nothing to update. Otherwise `me` is its particle, as it was `before` or at its birth.
+fn take_up(me: ptr<function, Particle>, born: ptr<function, u32>, number: u32, now: u32, before: u32) -> bool {
+    *me = particles[my_brood.first + number];
+    my_turn.key = number;
+    my_turn.is_newborn = false;
+    if MAY_HAVE_BIRTHS {
+        var parent = *me;
+        *born = birth_from_emitter(my_brood, number, now);
+        my_turn.key = number + *born * 0x9e3779b1u;
+        if my_brood.children > 0u {
+            parent = particles[my_brood.first_parent + number / my_brood.children];
+            *born = parent.dies;
+            my_turn.key = threefry(vec2(parent.key, *born), vec2(number, 0u)).x;
+        }
+        if *born > now {
+            particles[my_brood.first + number] = Particle(vec3(0.0), 0.0, vec3(0.0), 0u, 0u, NEVER, my_brood.emitter, 0u);
+            return false;
+        }
+        my_turn.is_newborn = before == NEVER || *born > before;
+        if is_newborn() {
+            *me = newborn(parent, my_brood, *born);
+        }
     }
-    let now = particle_update.now - brood.began;
-    let before = select(particle_update.before - brood.began, brood.paused, particle_update.number == brood.resumes);
+    return is_newborn() || me.dies > before;
+}
 
-    var me = particles[brood.first + number];
-    var parent = me;
-    var born = birth_from_emitter(brood, number, now);
-    my_turn.key = number + born * 0x9e3779b1u;
-    if brood.children > 0u {
-        parent = particles[brood.first_parent + number / brood.children];
-        born = parent.dies;
-        my_turn.key = threefry(vec2(parent.key, born), vec2(number, 0u)).x;
-    }
-    if born > now {
-        particles[brood.first + number] = Particle(vec3(0.0), 0.0, vec3(0.0), 0u, 0u, NEVER, brood.emitter, 0u);
+fn update_slot(number: u32, now: u32, before: u32) {
+    var me: Particle;
+    var born = 0u;
+    if !take_up(&me, &born, number, now, before) {
         return;
     }
-
-    my_turn.is_newborn = before == NEVER || born > before;
-    if is_newborn() {
-        me = newborn(parent, brood, born);
-    } else if me.dies <= before {
-        return;
-    }
+    let recipe = my_brood.recipe;
     let until = min(now, me.dies);
     my_turn.age = until - born;
     my_turn.elapsed = until - select(before, born, is_newborn());
-    fly(&me, brood.recipe.gravity, brood.recipe.drag, elapsed());
-
+    fly(&me, recipe.gravity, recipe.drag, elapsed());
     let through_life = select(f32(my_turn.age) / f32(me.dies - born), 0.0, me.dies == NEVER);
-    me.size = mix(brood.recipe.size.x, brood.recipe.size.y, through_life);
-    me.color = pack4x8unorm(unpack4x8unorm(me.first_color) * mix(vec4(1.0), brood.recipe.tint_at_death, through_life));
-    load_attributes(brood.first + number);
+    me.size = mix(recipe.size.x, recipe.size.y, through_life);
+    me.color = pack4x8unorm(unpack4x8unorm(me.first_color) * mix(vec4(1.0), recipe.tint_at_death, through_life));
+
+    load_attributes(my_brood.first + number);
     motion(&me); // fn motion(me: ptr<function, Particle>)
-    store_attributes(brood.first + number);
+    store_attributes(my_brood.first + number);
     me.size = select(0.0, me.size, now < me.dies);
-    particles[brood.first + number] = me;
+    particles[my_brood.first + number] = me;
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn update_particles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let page = workgroup_index(group);
+    if page >= particle_update.pages {
+        return;
+    }
+    let index = brood_of_page(page);
+    my_brood = broods[index];
+    my_emitter = emitters[my_brood.emitter];
+    let now = particle_update.now - my_brood.began;
+    let before = select(particle_update.before - my_brood.began, my_brood.paused, particle_update.number == my_brood.resumes);
+    let first = (page - first_pages[index]) * PAGE;
+    for (var number = first + lane; number < min(first + PAGE, my_brood.count); number += WORKGROUP_SIZE) {
+        update_slot(number, now, before);
+    }
 }

@@ -60,7 +60,10 @@ fn search_levels() {
         let is_own_level = SAME_SET && abs(me.radius) > level.above;
         first_slot = select(0u, my_slot + 1u, is_own_level);
         near_enter(number);
-        walk_cells(near_search_place(near_locate(near_position_of(me)), abs(me.radius) + level.largest));
+        // Points never touch each other, however many are in one place.
+        if me.radius > 0.0 || level.has_solids != 0u {
+            walk_cells(near_search_place(near_locate(near_position_of(me)), abs(me.radius) + level.largest));
+        }
         if is_own_level {
             break;
         }

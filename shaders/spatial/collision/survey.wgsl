@@ -10,6 +10,8 @@ struct Survey {
     high: array<atomic<u32>, 3>,
     largest: array<atomic<u32>, OCTAVES>,
     sampled: array<atomic<u32>, OCTAVES>,
+    // 1 if any has a radius above zero.
+    solid: array<atomic<u32>, OCTAVES>,
 }
 
 var<uniform> count: u32;
@@ -47,6 +49,9 @@ fn measure(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
         if radius > atomicLoad(&survey.largest[radius >> 23u]) {
             atomicMax(&survey.largest[radius >> 23u], radius);
         }
+        if collider.radius > 0.0 && atomicLoad(&survey.solid[radius >> 23u]) == 0u {
+            atomicStore(&survey.solid[radius >> 23u], 1u);
+        }
         if index % SAMPLE == 0u {
             atomicAdd(&survey.sampled[radius >> 23u], 1u);
         }
@@ -65,7 +70,7 @@ fn new_level(largest: f32) -> ColliderLevel {
     let reach = clamp(2.0 * largest * (1.0 + 0x1p-9f), settings.least_reach, 0x1p100f);
     let cells = clamp(floor(settings.period / (reach * vec3(0.5, 1.0, 1.0))), vec3(1.0), vec3(0x1p18f));
     // Another kernel may round the same sphere's bound a little differently.
-    return ColliderLevel(vec3i(select(vec3(0.0), cells, settings.period > vec3(0.0))), largest * (1.0 + 0x1p-20f), 0.0, reach);
+    return ColliderLevel(vec3i(select(vec3(0.0), cells, settings.period > vec3(0.0))), largest * (1.0 + 0x1p-20f), 0.0, reach, 0u);
 }
 
 // One invocation in all. A level takes in smaller spheres while they are nearly as large as its
@@ -78,6 +83,7 @@ fn choose_levels(@builtin(local_invocation_index) lane: u32) {
     var level_count = 0u;
     var members = 0u;
     var reach = 0.0;
+    var solid_above = 0u;
     for (var octave = OCTAVES - 1u; octave > 0u; octave--) {
         let largest = bitcast<f32>(atomicExchange(&survey.largest[octave], 0u));
         let sampled = atomicExchange(&survey.sampled[octave], 0u);
@@ -93,6 +99,10 @@ fn choose_levels(@builtin(local_invocation_index) lane: u32) {
             members = 0u;
         }
         members += sampled;
+        // Rounding can put a sphere in the octave below its own.
+        let solid = atomicExchange(&survey.solid[octave], 0u);
+        levels.levels[max(level_count, 1u) - 1u].has_solids |= solid | solid_above;
+        solid_above = solid;
     }
 
     var low: vec3u;

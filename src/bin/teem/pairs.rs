@@ -116,6 +116,7 @@ impl Common {
             report.set("against_count", second.len());
             among = format!("between {count} and {} {noun}", second.len());
         }
+        report.set("dimensions", input.dimensions);
         report.set("pairs", found);
         report.set("seconds", seconds);
         report.line(format!("{found} pairs {among} in {}D, in {seconds:.3} s", input.dimensions));

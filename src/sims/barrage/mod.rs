@@ -19,7 +19,7 @@ use crate::gpu::Gpu;
 use crate::{Result, gpu_struct};
 
 const POPULATION: Population =
-    Population { noun: "bullets", usual: 0, record_bytes: 96, total_bytes: 256 };
+    Population { noun: "bullets", usual: 0, record_bytes: 96, total_bytes: 512 };
 /// Kind is 0 for the player, 1 for an enemy, 2 for a shot and 3 for a bullet.
 const COLUMNS: &[&str] = &["kind", "id", "x", "y", "vx", "vy", "age", "energy", "score"];
 /// Agrees with `common.wgsl`.

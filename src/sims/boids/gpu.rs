@@ -28,6 +28,8 @@ gpu_struct! {
     struct Scatter { first_id: u32, end_id: u32, half_box: f32 }
 }
 
+const NOWHERE: [Vec3; 2] = [Vec3::MAX, Vec3::MIN];
+
 /// A flock on the GPU. Its parameters, its plan and its size can change between any two steps.
 pub struct Boids {
     /// The rules.
@@ -45,6 +47,8 @@ pub struct Boids {
     ids: Vec<Range<u32>>,
     /// The ids that have yet to be given a place.
     unplaced: Vec<Range<u32>>,
+    /// The box around the boids that were added as they are.
+    added: [Vec3; 2],
 }
 
 impl Boids {
@@ -53,7 +57,7 @@ impl Boids {
         params.check()?;
         let mut world = World::new(gpu, seed);
         let pool = world.pool::<Boid>(PoolDesc { capacity: 0, ..Default::default() })?;
-        let near = world.grid(pool, "position", grid_desc(&params, plan, 0))?;
+        let near = world.grid(pool, "position", grid_desc(&params, plan, 0, NOWHERE))?;
         let scatter = world
             .kernel(pool, wgsl!("../../../shaders/sims/boids/scatter.wgsl"))
             .params()
@@ -73,6 +77,7 @@ impl Boids {
             fly,
             ids: Vec::new(),
             unplaced: Vec::new(),
+            added: NOWHERE,
         })
     }
 
@@ -84,6 +89,9 @@ impl Boids {
     /// Adds these boids.
     pub fn add(&mut self, boids: &[Boid]) -> Result<()> {
         self.ids.push(self.world.spawn_batch(self.pool, boids)?.ids());
+        self.added = boids.iter().fold(self.added, |[low, high], boid| {
+            [low.min(boid.position), high.max(boid.position)]
+        });
         Ok(())
     }
 
@@ -145,7 +153,8 @@ impl Boids {
     /// What records a step under the present parameters.
     pub fn stepper(&mut self) -> Result<impl FnMut(&mut Step) -> Result<()> + use<>> {
         self.params.check()?;
-        self.world.set_grid(self.near, grid_desc(&self.params, self.plan, self.count()))?;
+        self.world
+            .set_grid(self.near, grid_desc(&self.params, self.plan, self.count(), self.added))?;
         let BoidsParams {
             alignment, cohesion, separation, vortex, wall, min_speed, max_speed, ..
         } = self.params;
@@ -169,17 +178,18 @@ impl Boids {
     }
 }
 
-fn grid_desc(params: &BoidsParams, plan: Plan, count: u32) -> GridDesc {
+fn grid_desc(params: &BoidsParams, plan: Plan, count: u32, [low, high]: [Vec3; 2]) -> GridDesc {
     let BoidsParams { radius, cell_width, merge, skin, .. } = *params;
     let half = f64::from(params.half_box(count));
-    GridDesc {
-        radius,
-        axes: [Axis::Bounded { min: -half, max: half }; 3],
-        cell_width,
-        plan,
-        skin: skin * radius,
-        merge,
-    }
+    // Boids outside the bounds share the outermost cells. Bounds this wide are hashed instead.
+    let axis = |k: usize| match f64::from(high[k].max(-low[k])) > 1.5 * half {
+        true => {
+            let (middle, wide) = (f64::from(low[k].midpoint(high[k])), 1e6 * f64::from(radius));
+            Axis::Bounded { min: middle - wide, max: middle + wide }
+        }
+        false => Axis::Bounded { min: -half, max: half },
+    };
+    GridDesc { radius, axes: [0, 1, 2].map(axis), cell_width, plan, skin: skin * radius, merge }
 }
 
 impl Simulation for Boids {

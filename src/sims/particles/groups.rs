@@ -30,7 +30,7 @@ gpu_struct! {
         children: u32,
         // A steady release's slots are born `spacing` apart, and again after each `period`.
         spacing: f32,
-        period: u32,
+        pub period: u32,
         emitter: u32,
         seed: u32,
         began: u32,

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::gpu::{Bindings, Buffer, Gpu, GpuType, Recorder};
 
 /// Particles in a workgroup, which all have one brood.
-pub(super) const PAGE: u32 = 64;
+pub(super) const PAGE: u32 = 512;
 
 #[derive(Clone)]
 pub(super) struct Storage<E> {
@@ -23,6 +23,8 @@ pub(super) struct Storage<E> {
     first_pages: Buffer<u32>,
     /// For each generation, where its broods start and end, and how many workgroups they take.
     pub generations: [(UVec2, u32); MOST_GENERATIONS],
+    /// Whether any that is shown is released steadily.
+    pub has_streams: bool,
 }
 
 impl<E: GpuType> Storage<E> {
@@ -34,6 +36,7 @@ impl<E: GpuType> Storage<E> {
             broods: Buffer::new(gpu, "groups", 0)?,
             first_pages: Buffer::new(gpu, "groups", 0)?,
             generations: Default::default(),
+            has_streams: false,
         })
     }
 
@@ -74,6 +77,7 @@ impl<E: GpuType> Storage<E> {
             }
             range.y = broods.len() as u32;
         }
+        self.has_streams = broods.iter().any(|brood| brood.period > 0);
         let room = (broods.len() as u32).next_power_of_two();
         self.broods
             .grow(recorder, "groups", room)

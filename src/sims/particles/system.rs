@@ -69,7 +69,8 @@ pub struct ParticleSystem<E = Emitter, A = ()> {
     pub time: f64,
     gpu: Gpu,
     seed: u64,
-    kernel: Kernel,
+    /// For updates without births, which software adapters would pay for even if none came, and with.
+    kernels: [Kernel; 2],
     clock: Clock,
     groups: Groups,
     emitter_ids: SlotMap<EmitterId, ()>,
@@ -105,14 +106,15 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
         let motion =
             motion.unwrap_or(Source::new("no motion", "fn motion(me: ptr<function, Particle>) {}"));
         let shader = Shader::new("particles").source(motion).import(library.into_library());
+        let shader = shader.constant("PAGE", PAGE).workgroup_size(64).one_item_per_workgroup();
+        let kernel = |births| {
+            shader.clone().constant("MAY_HAVE_BIRTHS", births).kernel(gpu, "update_particles")
+        };
         Ok(Self {
             time: 0.0,
             gpu: gpu.clone(),
             seed,
-            kernel: shader
-                .workgroup_size(PAGE)
-                .one_item_per_workgroup()
-                .kernel(gpu, "update_particles")?,
+            kernels: [kernel(false)?, kernel(true)?],
             clock: Clock::default(),
             groups: Groups::new(PAGE),
             emitter_ids: SlotMap::default(),
@@ -281,7 +283,8 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
                 &self.emitters[start as usize..end as usize],
             )?;
         }
-        if std::mem::take(&mut self.groups.has_changed) {
+        let has_changed = std::mem::take(&mut self.groups.has_changed);
+        if has_changed {
             self.storage.write_groups(recorder, &self.groups)?;
         }
 
@@ -293,6 +296,7 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
         );
         for (broods, pages) in self.storage.generations.into_iter().filter(|&(_, pages)| pages > 0)
         {
+            let may_have_births = has_changed || self.storage.has_streams || broods.x > 0;
             let update = Update {
                 random_key,
                 broods,
@@ -304,7 +308,7 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
                 fraction,
             };
             recorder.dispatch(
-                &self.kernel,
+                &self.kernels[usize::from(may_have_births)],
                 pages,
                 &self.storage.bindings().value("particle_update", &update),
             )?;

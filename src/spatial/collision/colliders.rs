@@ -15,7 +15,7 @@ use crate::{Error, Result, gpu_struct};
 const MOST_LEVELS: usize = 16;
 const LEAST_BUCKETS: u32 = 1024;
 /// The words of `Survey` in `survey.wgsl`.
-const SURVEY_WORDS: u32 = 6 + 2 * 256;
+const SURVEY_WORDS: u32 = 6 + 3 * 256;
 
 gpu_struct! {
     /// A negative radius stands for a collider with none: two of those never touch. `layers` has
@@ -23,7 +23,7 @@ gpu_struct! {
     struct ColliderBound { center: Vec3, radius: f32, layers: u32, index: u32, cell: UVec2 }
 
     /// It holds the bounds with radii over `above`, up to `largest`, in cells as wide as `reach`.
-    struct ColliderLevel { cells_per_period: IVec3, largest: f32, above: f32, reach: f32 }
+    struct ColliderLevel { cells_per_period: IVec3, largest: f32, above: f32, reach: f32, has_solids: u32 }
 
     pub(super) struct ColliderLevels {
         levels: [ColliderLevel; MOST_LEVELS],
@@ -70,7 +70,8 @@ impl ColliderDesc {
             period.as_vec3().is_finite()
                 && period.min_element() >= 0.0
                 && (dimensions == 3 || period.z == 0.0),
-            "{period} is not a periodic length, or 0, for each of {dimensions} axes"
+            "each of {dimensions} periodic lengths must be from 0 to 3e38, not {:?}",
+            period.to_array()
         );
         ensure!(
             (0.0..1e30).contains(&least_cell),

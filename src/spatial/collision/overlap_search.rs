@@ -11,7 +11,7 @@ use crate::error::ensure;
 use crate::gpu::{Buffer, Count, Gpu};
 use crate::parallel::Reduce;
 use crate::spatial::Pairs;
-use crate::spatial::fitting::{PRECISE_RADIUS, bounds, close_gaps};
+use crate::spatial::fitting::{PRECISE_RADIUS, bounds, close_gaps, close_periodic_gaps};
 use crate::spatial::pair_search::WARM_UP_POINTS;
 
 /// Along an axis longer than this many of the largest sphere, empty stretches are cut out.
@@ -85,13 +85,13 @@ impl OverlapSearch<'_> {
         self.sets().try_for_each(|set| {
             gpu.check_fits("spheres", set.len() as u64, Buffer::<Collider>::STRIDE)
         })?;
-        let inputs = self
-            .colliders()
-            .iter()
-            .map(|set| Buffer::from_slice(gpu, "spheres", set))
+        let (colliders, desc) = self.colliders();
+        let inputs = colliders
+            .into_iter()
+            .map(|set| Buffer::from_slice(gpu, "spheres", &set))
             .collect::<Result<Vec<_>>>()?;
         let mut sets =
-            inputs.iter().map(|_| Colliders::new(gpu, &self.desc)).collect::<Result<Vec<_>>>()?;
+            inputs.iter().map(|_| Colliders::new(gpu, &desc)).collect::<Result<Vec<_>>>()?;
         let mut contacts = Contacts::new(gpu, &sets[0], sets.get(1), 0)?;
 
         // Some drivers compile a kernel only when it first runs.
@@ -115,10 +115,13 @@ impl OverlapSearch<'_> {
     }
 
     /// Colliders near the origin, whose offsets carry the digits that their positions lack.
-    fn colliders(&self) -> Vec<Vec<Collider>> {
+    fn colliders(&self) -> (Vec<Vec<Collider>>, ColliderDesc) {
         let mut centers: Vec<_> =
             self.sets().map(|set| Cow::from_iter(set.iter().map(|sphere| sphere.center))).collect();
-        let (reach, period) = (self.reach().max(1e-15), self.desc.period);
+        let (reach, mut period) = (self.reach().max(1e-15), self.desc.period);
+        for axis in (0..3).filter(|&axis| self.desc.period[axis] > LONGEST_AXIS * reach) {
+            period[axis] = close_periodic_gaps(&mut centers, axis, reach, period[axis]);
+        }
         let mut middle = DVec3::ZERO;
         for axis in (0..3).filter(|&axis| period[axis] == 0.0) {
             let (min, max) = bounds(&centers, axis);
@@ -141,11 +144,11 @@ impl OverlapSearch<'_> {
                 ..Collider::sphere(center.as_vec3(), sphere.radius as f32 * PRECISE_RADIUS)
             }
         };
-        centers
+        let sets = centers
             .iter()
             .zip(self.sets())
-            .map(|(centers, set)| centers.iter().zip(set).map(collider).collect())
-            .collect()
+            .map(|(centers, set)| centers.iter().zip(set).map(collider).collect());
+        (sets.collect(), ColliderDesc { period, ..self.desc })
     }
 }
 

@@ -70,9 +70,13 @@ pub(super) fn images(
         let Axis::Periodic { length } = *axis else { continue };
         for index in 0..images.len() {
             let (point, _) = &mut images[index];
-            point[k] = point[k].rem_euclid(length);
+            // The box is around the origin, where numbers have the most digits.
+            point[k] %= length;
+            point[k] -= length * (point[k] / length).round();
             let (point, row) = images[index];
-            for (shift, is_near) in [(length, point[k] < rim), (-length, point[k] > length - rim)] {
+            for (shift, is_near) in
+                [(length, point[k] + length / 2.0 < rim), (-length, length / 2.0 - point[k] < rim)]
+            {
                 images.extend(is_near.then(|| (point + DVec3::AXES[k] * shift, row)));
             }
         }
