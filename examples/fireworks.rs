@@ -1,13 +1,14 @@
-//! Rockets that burst into sparks that crackle. Writes a long exposure as `fireworks.ppm`.
+//! Rockets that burst into sparks that crackle.
 //!
-//!     cargo run --release --example fireworks -- [STEPS]
+//!     cargo run --release --example fireworks [-- --steps N]
 
 use teem::glam::{UVec4, Vec3, Vec4, vec3, vec4};
-use teem::gpu::{Gpu, Source};
+use teem::gpu::{Gpu, Recorder, Source};
+use teem::render::{Camera, Canvas, Look, Shape};
 use teem::sims::particles::{Effect, Emitter, ParticleSystem, Release, Volume};
-
-const WIDTH: usize = 960;
-const HEIGHT: usize = 540;
+use teem::sims::{Live, Show};
+use teem::viewer::Viewer;
+use teem::wgpu;
 
 teem::gpu_struct! {
     /// A particle's own: how far through its twinkling it is.
@@ -49,7 +50,7 @@ fn rockets() -> Effect {
         ..falling.clone()
     };
     Effect {
-        release: Release::PerSecond(1.5),
+        release: Release::PerSecond(3.0),
         life: Some(1.4..=2.2),
         volume: Volume::Cone { axis: Vec3::Y, angle: 0.75 },
         speed: 30.0..=36.0,
@@ -65,40 +66,48 @@ fn rockets() -> Effect {
     }
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let steps: u32 = std::env::args().nth(1).map_or(Ok(400), |steps| steps.parse())?;
-    let gpu = Gpu::new_blocking()?;
-    let mut sky = ParticleSystem::<Emitter, Twinkle>::new(
-        &gpu,
-        3,
-        Some(Source::new("twinkle.wgsl", TWINKLE)),
-    )?;
-    let launcher = sky.add_emitter(Emitter { position: Vec3::ZERO });
-    let show = sky.emit(launcher, &rockets())?;
+struct Sky(Gpu, ParticleSystem<Emitter, Twinkle>);
 
-    // The film is on the host only because teem has no renderer of its own.
-    let mut film = vec![Vec3::new(0.002, 0.002, 0.012); WIDTH * HEIGHT];
-    for _ in 0..steps {
-        gpu.run_blocking(|recorder| sky.step(recorder))?;
-        for particle in sky.read_blocking(show)? {
-            let (x, y) = (
-                WIDTH as f32 / 2.0 + 8.0 * particle.position.x,
-                HEIGHT as f32 - 8.0 * particle.position.y,
-            );
-            let color = Vec4::from(particle.color.to_le_bytes().map(f32::from)) / 255.0;
-            if (0.0..WIDTH as f32).contains(&x) && (0.0..HEIGHT as f32).contains(&y) {
-                film[y as usize * WIDTH + x as usize] += color.truncate() * color.w * particle.size;
-            }
-        }
+impl Live for Sky {
+    fn steps(&self) -> u64 {
+        self.1.steps()
+    }
+}
+
+impl Show for Sky {
+    fn camera(&self) -> Camera {
+        Camera::Orbit { target: vec3(0.0, 34.0, 0.0), distance: 105.0, yaw: 0.0, pitch: -0.2 }
     }
 
-    let mut picture = format!("P6 {WIDTH} {HEIGHT} 255\n").into_bytes();
-    picture.extend(
-        film.iter()
-            .flat_map(Vec3::to_array)
-            .map(|light| (255.0 * (1.0 - (-light).exp()).sqrt()) as u8),
-    );
-    std::fs::write("fireworks.ppm", picture)?;
-    println!("wrote fireworks.ppm");
-    Ok(())
+    fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> teem::Result<()> {
+        let recorder = &mut Recorder::new(&self.0, encoder);
+        (0..steps).try_for_each(|_| self.1.step(recorder))
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas) -> teem::Result<()> {
+        // Drawing each spark where it was a moment ago as well gives it a tail.
+        (0..14).try_for_each(|earlier| {
+            let fading = 1.0 - earlier as f32 / 14.0;
+            self.1.draw(
+                canvas,
+                &Look {
+                    shape: Shape::Glow,
+                    color: Vec4::ONE.with_w(fading * fading),
+                    stretch: Vec3::splat(0.3 * fading),
+                    ..Default::default()
+                },
+            )?;
+            canvas.view.lag += 0.02;
+            Ok(())
+        })
+    }
+}
+
+fn main() -> teem::Result<()> {
+    Viewer { steps: 400, ..Viewer::new("fireworks") }.launch_blocking(|gpu| {
+        let mut sky = ParticleSystem::new(gpu, 3, Some(Source::new("twinkle.wgsl", TWINKLE)))?;
+        let launcher = sky.add_emitter(Emitter { position: Vec3::ZERO });
+        sky.emit(launcher, &rockets())?;
+        Ok(Sky(gpu.clone(), sky))
+    })
 }

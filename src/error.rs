@@ -51,6 +51,10 @@ pub enum Error {
     #[error("the GPU device failed: {0}")]
     Device(String),
 
+    /// A window could not be opened.
+    #[error("cannot open a window: {0}")]
+    Window(String),
+
     /// The encoder that held a read-back was dropped, so there is nothing to wait for.
     #[error("the encoder that held this read-back was dropped without a submit")]
     NotSubmitted,

@@ -9,9 +9,12 @@ pub mod lattice;
 mod lazy;
 pub mod memory;
 pub mod parallel;
+pub mod render;
 pub mod sims;
 pub mod spatial;
 pub mod verify;
+#[cfg(feature = "viewer")]
+pub mod viewer;
 pub mod workloads;
 pub mod world;
 

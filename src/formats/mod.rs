@@ -6,6 +6,7 @@ mod dialect;
 mod npy;
 mod output;
 mod patterns;
+mod pictures;
 mod ply;
 mod states;
 mod text;
@@ -15,6 +16,7 @@ use std::path::Path;
 pub use chart::write_bar_chart;
 pub use output::{check_output, write_whole};
 pub use patterns::{read_pattern, write_pattern};
+pub use pictures::{write_gif, write_png};
 pub use states::{read_state, state_extensions, write_state};
 
 use crate::memory::check_host_fits;

@@ -8,9 +8,12 @@ use tempfile::NamedTempFile;
 use crate::{Error, Result};
 
 /// Fails now, rather than after long work, if `path` has none of `extensions` or cannot be written.
-pub fn check_output(path: &Path, extensions: &[&'static str]) -> Result<()> {
+/// Returns the file that it stands for.
+pub fn check_output(path: &Path, extensions: &[&'static str]) -> Result<PathBuf> {
     super::extension(path, extensions)?;
-    draft(path).map(drop).map_err(|source| Error::Io { path: path.to_owned(), source })
+    draft(path)
+        .map(|(_, target)| target)
+        .map_err(|source| Error::Io { path: path.to_owned(), source })
 }
 
 /// Writes a file beside `path`, and moves it there once it is safely on the disk.

@@ -1,6 +1,6 @@
 //! From composed WGSL to a pipeline. Whatever wgpu would panic on is an error here first.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use naga::AddressSpace;
@@ -16,13 +16,25 @@ use crate::{Error, Result};
 /// Reloading shaders makes pipelines without end, so the cache starts again at this size.
 const MOST_CACHED: usize = 512;
 
-pub(super) struct Pipeline {
+/// What some entry points need bound.
+pub(super) struct Interface {
     pub label: String,
-    pub raw: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     /// In order of binding number, as dynamic offsets must be.
     pub slots: Vec<Slot>,
     pub module: naga::Module,
+}
+
+/// A valid shader, ready to be made into a pipeline.
+pub(super) struct Linked {
+    pub interface: Arc<Interface>,
+    pub module: wgpu::ShaderModule,
+    pub layout: wgpu::PipelineLayout,
+}
+
+pub(super) struct Pipeline {
+    pub interface: Arc<Interface>,
+    pub raw: wgpu::ComputePipeline,
     pub items_per_workgroup: u32,
 }
 
@@ -54,37 +66,11 @@ fn compile(
     entry_point: &str,
     label: &str,
 ) -> Result<Pipeline> {
-    let mut module = parse(composed)?;
-    let text = number_bindings(&mut module, composed)?;
-    let info = validate(gpu, &module, composed)?;
-
-    let index = module.entry_points.iter().position(|entry| entry.name == entry_point);
-    let index =
-        index.ok_or_else(|| composed.error([], format!("no entry point `{entry_point}`")))?;
-    let uses = info.get_entry_point(index);
-    let slots = slots(&module, uses, composed)?;
-    check_workgroup(shader, module.entry_points[index].workgroup_size)
-        .and_then(|()| check_limits(gpu.limits(), shader, &module, uses, &slots))
-        .map_err(|message| composed.error([], format!("`{entry_point}` {message}")))?;
-    dump(&text)?;
-
-    let device = gpu.device();
-    let entries: Vec<_> = slots.iter().map(|slot| slot.entry).collect();
-    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+    let Linked { interface, module, layout } = link(gpu, shader, composed, &[entry_point], label)?;
+    let raw = gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: Some(label),
-        entries: &entries,
-    });
-    let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: Some(label),
-        layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: Some(label),
-            bind_group_layouts: &[Some(&layout)],
-            immediate_size: 0,
-        })),
-        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: Some(label),
-            source: wgpu::ShaderSource::Wgsl(text.into()),
-        }),
+        layout: Some(&layout),
+        module: &module,
         entry_point: Some(entry_point),
         compilation_options: wgpu::PipelineCompilationOptions {
             // Our own kernels write workgroup memory before they read it.
@@ -94,8 +80,56 @@ fn compile(
         cache: None,
     });
     gpu.check()?;
-    let items_per_workgroup = shader.items_per_workgroup();
-    Ok(Pipeline { label: label.to_owned(), raw, layout, slots, module, items_per_workgroup })
+    Ok(Pipeline { interface, raw, items_per_workgroup: shader.items_per_workgroup() })
+}
+
+pub(super) fn link(
+    gpu: &Gpu,
+    shader: &Shader,
+    composed: &Composed,
+    entry_points: &[&str],
+    label: &str,
+) -> Result<Linked> {
+    let mut module = parse(composed)?;
+    let text = number_bindings(&mut module, composed)?;
+    let info = validate(gpu, &module, composed)?;
+
+    let mut all = BTreeMap::new();
+    for name in entry_points {
+        let index = module.entry_points.iter().position(|entry| entry.name == *name);
+        let index = index.ok_or_else(|| composed.error([], format!("no entry point `{name}`")))?;
+        let (entry, uses) = (&module.entry_points[index], info.get_entry_point(index));
+        let slots = slots(&module, uses, composed)?;
+        if entry.stage == naga::ShaderStage::Compute {
+            check_workgroup(shader, entry.workgroup_size)
+                .and_then(|()| check_limits(gpu.limits(), shader, &module, uses, &slots))
+                .map_err(|message| composed.error([], format!("`{name}` {message}")))?;
+        }
+        for slot in slots {
+            all.entry(slot.entry.binding).or_insert(slot).entry.visibility |=
+                wgpu_naga_bridge::map_naga_stage(entry.stage);
+        }
+    }
+    dump(&text)?;
+
+    let (device, slots): (_, Vec<Slot>) = (gpu.device(), all.into_values().collect());
+    let entries: Vec<_> = slots.iter().map(|slot| slot.entry).collect();
+    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: Some(label),
+        entries: &entries,
+    });
+    Ok(Linked {
+        layout: device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: Some(label),
+            bind_group_layouts: &[Some(&layout)],
+            immediate_size: 0,
+        }),
+        module: device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(label),
+            source: wgpu::ShaderSource::Wgsl(text.into()),
+        }),
+        interface: Arc::new(Interface { label: label.to_owned(), layout, slots, module }),
+    })
 }
 
 fn parse(composed: &Composed) -> Result<naga::Module> {
@@ -170,7 +204,6 @@ fn slots(module: &naga::Module, uses: &FunctionInfo, composed: &Composed) -> Res
         }
         slots.push(slot);
     }
-    slots.sort_by_key(|slot| slot.entry.binding);
     Ok(slots)
 }
 

@@ -65,15 +65,28 @@ impl Gpu {
     }
 
     async fn open(adapter: &wgpu::Adapter, limits: wgpu::Limits) -> Result<Self> {
-        let descriptor = wgpu::DeviceDescriptor {
+        let (device, queue) = adapter
+            .request_device(&Self::descriptor(adapter, limits))
+            .await
+            .map_err(device_error)?;
+        Ok(Self::owning(&device, &queue))
+    }
+
+    pub(crate) fn descriptor(
+        adapter: &wgpu::Adapter,
+        limits: wgpu::Limits,
+    ) -> wgpu::DeviceDescriptor<'static> {
+        wgpu::DeviceDescriptor {
             label: Some("teem"),
             required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
             required_limits: limits,
             ..Default::default()
-        };
-        let (device, queue) = adapter.request_device(&descriptor).await.map_err(device_error)?;
-        let gpu = Self::from_wgpu(&device, &queue);
+        }
+    }
 
+    /// On a device that teem has opened, and whose faults are therefore teem's to hear of.
+    pub(crate) fn owning(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let gpu = Self::from_wgpu(device, queue);
         let fault = gpu.0.fault.clone();
         device.on_uncaptured_error(Arc::new(move |error| {
             fault.get_or_init(|| one_line(&error.to_string()));
@@ -82,7 +95,7 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, message| {
             fault.get_or_init(|| one_line(&format!("it was lost ({reason:?}) {message}")));
         });
-        Ok(gpu)
+        gpu
     }
 
     /// Runs as a guest on the caller's device. Nothing is installed on it, and only calls that

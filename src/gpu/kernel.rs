@@ -1,73 +1,35 @@
-//! A compiled entry point, and the bind groups that it has been run with.
+//! A compiled compute entry point.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 
-use wgpu::{BindingType, BufferBindingType, BufferUsages};
-
+use super::binder::Binder;
 use super::bindings::Resource;
-use super::buffer::Memory;
 use super::compile::Pipeline;
-use super::reflect::Slot;
-use super::uniforms::{PAGE_BYTES, UniformWriter};
-use super::{Bindings, Buffer, Gpu, Layout, Shader, lock};
-use crate::{Error, Result};
-
-const MOST_BIND_GROUPS: usize = 32;
+use super::{Bindings, Buffer, Gpu, Shader};
+use crate::Result;
 
 /// A compute entry point, ready to [dispatch](super::Recorder::dispatch). Made by
 /// [`Shader::kernel`].
 #[derive(Clone)]
 pub struct Kernel {
     pub(super) pipeline: Arc<Pipeline>,
-    bind_groups: Arc<Mutex<Vec<BindGroup>>>,
-}
-
-type BindGroup = (Vec<Identity>, wgpu::BindGroup);
-
-/// What is bound to one slot, without keeping a buffer alive.
-enum Identity {
-    Buffer(Weak<Memory>, &'static Layout),
-    Other(Resource),
-}
-
-impl Identity {
-    fn of(resource: &Resource) -> Self {
-        match resource {
-            Resource::Buffer(memory, layout) => Self::Buffer(Arc::downgrade(memory), layout),
-            other => Self::Other(other.clone()),
-        }
-    }
-
-    fn is(&self, resource: &Resource) -> bool {
-        match (self, resource) {
-            (Self::Buffer(known, known_layout), Resource::Buffer(memory, layout)) => {
-                known.as_ptr() == Arc::as_ptr(memory) && known_layout == layout
-            }
-            (Self::Other(Resource::Texture(known)), Resource::Texture(view)) => known == view,
-            (Self::Other(Resource::Sampler(known)), Resource::Sampler(sampler)) => known == sampler,
-            _ => false,
-        }
-    }
-
-    fn is_gone(&self) -> bool {
-        matches!(self, Self::Buffer(memory, _) if memory.strong_count() == 0)
-    }
+    pub(super) binder: Binder,
 }
 
 impl Kernel {
     pub(super) fn new(gpu: &Gpu, shader: &Shader, entry_point: &str) -> Result<Self> {
         let pipeline = gpu.0.pipelines.get(gpu, shader, entry_point)?;
-        Ok(Self { pipeline, bind_groups: Arc::default() })
+        Ok(Self { binder: Binder::new(pipeline.interface.clone()), pipeline })
     }
 
     /// Whether the kernel, or anything that it calls, uses the variable.
     pub fn uses(&self, name: &str) -> bool {
-        self.pipeline.slots.iter().any(|slot| slot.name == name)
+        self.binder.interface.slots.iter().any(|slot| slot.name == name)
     }
 
     /// The buffers among `bindings` that the kernel can write.
     pub(crate) fn written_buffers(&self, bindings: &Bindings) -> Vec<Buffer<u32>> {
-        let written = self.pipeline.slots.iter().filter(|slot| slot.is_writable());
+        let written = self.binder.interface.slots.iter().filter(|slot| slot.is_writable());
         written
             .filter_map(|slot| match bindings.get(&slot.name)? {
                 Resource::Buffer(memory, _) => Some(Buffer::over(memory.clone())),
@@ -78,187 +40,13 @@ impl Kernel {
 
     /// Fails unless `bindings` has something of the right type for each variable of a user's file.
     pub(crate) fn check_user_variables(&self, bindings: &Bindings) -> Result<()> {
-        for slot in self.pipeline.slots.iter().filter(|slot| slot.is_users) {
-            if let Resource::Buffer(_, layout) | Resource::Value(_, layout) = bound(slot, bindings)?
-            {
-                self.check_type(slot, layout).map_err(|why| slot_error(slot, why))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn check_type(&self, slot: &Slot, layout: &Layout) -> Result<(), String> {
-        match slot.mismatch(&self.pipeline.module, layout) {
-            Some(difference) => {
-                Err(format!("does not match Rust's `{}`: {difference}", layout.name()))
-            }
-            None => Ok(()),
-        }
+        self.binder.check_user_variables(bindings)
     }
 
     /// The bytes of a struct that the shader declares, or 0 if there is none of that name.
     pub(crate) fn size_of(&self, name: &str) -> u64 {
-        let module = &self.pipeline.module;
+        let module = &self.binder.interface.module;
         let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name));
         found.map_or(0, |(_, ty)| ty.inner.size(module.to_ctx()).into())
     }
-
-    /// The bind group for `bindings`, and the offset of each uniform in it.
-    pub(super) fn bind(
-        &self,
-        gpu: &Gpu,
-        bindings: &Bindings,
-        uniforms: &mut UniformWriter,
-    ) -> Result<(wgpu::BindGroup, Vec<u32>)> {
-        let (mut resources, mut offsets) = (Vec::new(), Vec::new());
-        for slot in &self.pipeline.slots {
-            let is_uniform = slot.buffer_type() == Some(BufferBindingType::Uniform);
-            let (resource, offset) = match bound(slot, bindings)? {
-                Resource::Value(bytes, layout) if is_uniform && bytes.len() <= PAGE_BYTES => {
-                    let (block, offset) = uniforms.push(gpu, bytes);
-                    (Resource::Buffer(block, layout), offset)
-                }
-                resource => (resource.clone(), 0),
-            };
-            resources.push(resource);
-            offsets.extend(is_uniform.then_some(offset));
-        }
-
-        let mut cache = lock(&self.bind_groups);
-        let same = |known: &[Identity]| known.iter().zip(&resources).all(|(a, b)| a.is(b));
-        if let Some((_, group)) = cache.iter().find(|(known, _)| same(known)) {
-            return Ok((group.clone(), offsets));
-        }
-        let group = self.create_bind_group(gpu, &resources)?;
-        cache.retain(|(known, _)| !known.iter().any(Identity::is_gone));
-        if cache.len() == MOST_BIND_GROUPS {
-            cache.remove(0);
-        }
-        cache.push((resources.iter().map(Identity::of).collect(), group.clone()));
-        Ok((group, offsets))
-    }
-
-    fn create_bind_group(&self, gpu: &Gpu, resources: &[Resource]) -> Result<wgpu::BindGroup> {
-        let Pipeline { label, layout, slots, .. } = &*self.pipeline;
-        let mut entries = Vec::new();
-        for (slot, resource) in slots.iter().zip(resources) {
-            let resource = self.entry(gpu, slot, resource).map_err(|why| slot_error(slot, why))?;
-            entries.push(wgpu::BindGroupEntry { binding: slot.entry.binding, resource });
-        }
-        check_aliasing(slots, resources)?;
-        gpu.count_allocation();
-        let descriptor =
-            wgpu::BindGroupDescriptor { label: Some(label), layout, entries: &entries };
-        Ok(gpu.device().create_bind_group(&descriptor))
-    }
-
-    fn entry<'a>(
-        &self,
-        gpu: &Gpu,
-        slot: &Slot,
-        resource: &'a Resource,
-    ) -> Result<wgpu::BindingResource<'a>, String> {
-        match (slot.entry.ty, resource) {
-            (BindingType::Buffer { ty, .. }, Resource::Buffer(memory, layout)) => {
-                self.check_type(slot, layout)?;
-                buffer_binding(gpu, &memory.raw, ty, slot.size).map(wgpu::BindingResource::Buffer)
-            }
-            (BindingType::Buffer { .. }, _) => Err(format!(
-                "needs a buffer, or a value of at most {PAGE_BYTES} bytes if it is a var<uniform>"
-            )),
-            (BindingType::Sampler(_), Resource::Sampler(sampler)) => {
-                Ok(wgpu::BindingResource::Sampler(sampler))
-            }
-            (BindingType::Sampler(_), _) => Err("needs a sampler".into()),
-            (_, Resource::Texture(view)) => {
-                check_texture(gpu, slot.entry.ty, view.texture())?;
-                Ok(wgpu::BindingResource::TextureView(view))
-            }
-            _ => Err("needs a texture".into()),
-        }
-    }
-}
-
-fn buffer_binding<'a>(
-    gpu: &Gpu,
-    buffer: &'a wgpu::Buffer,
-    ty: BufferBindingType,
-    least: u64,
-) -> Result<wgpu::BufferBinding<'a>, String> {
-    let (usage, size, most) = match ty {
-        BufferBindingType::Uniform => {
-            let size = least.next_multiple_of(16).min(buffer.size());
-            (BufferUsages::UNIFORM, size, gpu.limits().max_uniform_buffer_binding_size)
-        }
-        _ => (BufferUsages::STORAGE, buffer.size() & !3, gpu.max_buffer_bytes()),
-    };
-    if !buffer.usage().contains(usage) {
-        Err(format!("is bound to a buffer that was made without {usage:?}"))
-    } else if !(least..=most).contains(&size) {
-        Err(format!("is bound to {size} bytes, but takes from {least} to {most} on this device"))
-    } else {
-        Ok(wgpu::BufferBinding { buffer, offset: 0, size: wgpu::BufferSize::new(size) })
-    }
-}
-
-fn check_texture(gpu: &Gpu, ty: BindingType, texture: &wgpu::Texture) -> Result<(), String> {
-    use wgpu::TextureSampleType::{Depth, Float};
-    use wgpu::TextureUsages as Usages;
-
-    let found = texture.format();
-    let (usage, dimension, suits) = match ty {
-        BindingType::StorageTexture { format, view_dimension, .. } => {
-            (Usages::STORAGE_BINDING, view_dimension, format == found)
-        }
-        BindingType::Texture { sample_type, view_dimension, multisampled } => {
-            let depth = found.has_depth_aspect().then_some(wgpu::TextureAspect::DepthOnly);
-            let suits = match (sample_type, found.sample_type(depth, Some(gpu.device().features())))
-            {
-                (Float { filterable: false }, Some(Float { .. } | Depth)) => true,
-                (wanted, given) => Some(wanted) == given,
-            };
-            (
-                Usages::TEXTURE_BINDING,
-                view_dimension,
-                suits && multisampled == (texture.sample_count() > 1),
-            )
-        }
-        _ => unreachable!("only texture slots are checked"),
-    };
-    if !texture.usage().contains(usage) {
-        Err(format!("is bound to a texture that was made without {usage:?}"))
-    } else if !suits || dimension.compatible_texture_dimension() != texture.dimension() {
-        Err(format!("is bound to a {:?} {found:?} texture, but needs {ty:?}", texture.dimension()))
-    } else {
-        Ok(())
-    }
-}
-
-/// WebGPU lets a dispatch bind a buffer twice only to read it.
-fn check_aliasing(slots: &[Slot], resources: &[Resource]) -> Result<()> {
-    let buffers = || {
-        slots.iter().zip(resources).filter_map(|(slot, resource)| match resource {
-            Resource::Buffer(memory, _) => Some((slot, &memory.raw)),
-            _ => None,
-        })
-    };
-    for (written, buffer) in buffers().filter(|(slot, _)| slot.is_writable()) {
-        if let Some((other, _)) =
-            buffers().find(|(slot, raw)| *raw == buffer && slot.name != written.name)
-        {
-            return Err(slot_error(
-                written,
-                format!("is written, so `{}` cannot be the same buffer", other.name),
-            ));
-        }
-    }
-    Ok(())
-}
-
-fn bound<'a>(slot: &Slot, bindings: &'a Bindings) -> Result<&'a Resource> {
-    bindings.get(&slot.name).ok_or_else(|| slot_error(slot, "is not bound to anything".into()))
-}
-
-fn slot_error(slot: &Slot, why: String) -> Error {
-    Error::Shader { location: slot.location.clone(), message: format!("`{}` {why}", slot.name) }
 }

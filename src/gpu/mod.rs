@@ -27,12 +27,14 @@
 //! ```
 
 mod adapter;
+mod binder;
 mod bindings;
 mod buffer;
 mod compile;
 mod composed;
 mod count;
 mod device;
+mod drawing;
 mod feedback;
 mod kernel;
 mod layout;
@@ -62,6 +64,9 @@ pub use recorder::Recorder;
 pub use shader::{Shader, Source};
 pub use tuning::Tuning;
 
+#[cfg(feature = "viewer")]
+pub(crate) use adapter::ranked;
+pub(crate) use drawing::{BoundDraw, DrawPipeline};
 pub(crate) use feedback::Feedback;
 pub(crate) use layout::{decode, encode};
 pub(crate) use shader::library;

@@ -27,7 +27,7 @@ pub struct Recorder<'a> {
     encoder: &'a mut wgpu::CommandEncoder,
     /// Dispatches share a pass until something else needs the encoder.
     pass: Option<wgpu::ComputePass<'static>>,
-    uniforms: UniformWriter,
+    pub(super) uniforms: UniformWriter,
     timestamps: Option<Arc<Timestamps>>,
     timed: Vec<String>,
     pub(super) awaited: Awaited,
@@ -66,14 +66,14 @@ impl<'a> Recorder<'a> {
         count: impl Into<Count>,
         bindings: &Bindings,
     ) -> Result<()> {
-        let (group, offsets) = kernel.bind(&self.gpu, bindings, &mut self.uniforms)?;
+        let (group, offsets) = kernel.binder.bind(&self.gpu, bindings, &mut self.uniforms)?;
         let (count, pipeline) = (count.into(), &kernel.pipeline);
         lock(&self.gpu.0.usage).dispatches += 1;
 
         let timestamps = self
             .timestamps
             .as_ref()
-            .and_then(|timestamps| timestamps.next(&mut self.timed, &pipeline.label));
+            .and_then(|timestamps| timestamps.next(&mut self.timed, &pipeline.interface.label));
         if self.timestamps.is_some() {
             self.pass = None;
         }
@@ -97,6 +97,25 @@ impl<'a> Recorder<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Begins a render pass, which a profiler times as it does a dispatch.
+    pub(crate) fn render_pass(
+        &mut self,
+        descriptor: wgpu::RenderPassDescriptor,
+    ) -> wgpu::RenderPass<'_> {
+        self.pass = None;
+        let writes = self
+            .timestamps
+            .as_ref()
+            .and_then(|timestamps| timestamps.next(&mut self.timed, "drawing"));
+        let timestamp_writes = writes.map(|writes| wgpu::RenderPassTimestampWrites {
+            query_set: writes.query_set,
+            beginning_of_pass_write_index: writes.beginning_of_pass_write_index,
+            end_of_pass_write_index: writes.end_of_pass_write_index,
+        });
+        self.encoder
+            .begin_render_pass(&wgpu::RenderPassDescriptor { timestamp_writes, ..descriptor })
     }
 
     /// Calls `callback` once the encoder's work is done, or drops it if the encoder is dropped.

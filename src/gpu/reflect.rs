@@ -39,7 +39,7 @@ impl Slot {
             is_users,
             entry: wgpu::BindGroupLayoutEntry {
                 binding: variable.binding.as_ref().map_or(0, |binding| binding.binding),
-                visibility: wgpu::ShaderStages::COMPUTE,
+                visibility: wgpu::ShaderStages::NONE,
                 ty: binding_type(variable.space, inner)?,
                 count: None,
             },

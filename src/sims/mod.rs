@@ -22,13 +22,17 @@ mod model;
 mod parameters;
 pub mod particles;
 mod settings;
+mod show;
+mod simulation;
 mod state;
 mod table;
 pub mod wave;
 
-pub use model::{Model, ModelEvent, Population, Setup, Simulation, in_submits};
+pub use model::{Model, ModelEvent, Population, Setup};
 pub use parameters::{Parameter, ParameterValue, Parameters};
 pub use settings::Setting;
+pub use show::{Controls, Hud, Show, WorldShow, photograph, photograph_blocking};
+pub use simulation::{Live, Simulation, in_submits};
 pub use state::{Shape, State, compare_exactly};
 pub use table::{Schema, Table};
 

@@ -2,9 +2,9 @@
 
 use glam::{UVec2, Vec3};
 
-use super::{MODELS, Parameter, Schema, Setting, Shape, State, Table};
+use super::{MODELS, Parameter, Schema, Setting, Shape, Simulation, State, Table};
 use crate::error::ensure;
-use crate::gpu::{Gpu, Recorder};
+use crate::gpu::Gpu;
 use crate::memory::check_host_fits;
 use crate::spatial::Plan;
 use crate::{Error, Result};
@@ -22,6 +22,8 @@ pub struct Model {
     pub noun: &'static str,
     /// The kind of state that it has.
     pub shape: Shape,
+    /// Whether its input can be recorded and played back.
+    pub has_player: bool,
     /// Its parameters, at their defaults.
     pub parameters: fn() -> Vec<Parameter>,
     /// Starts it on a device, or on the CPU if there is none.
@@ -107,7 +109,10 @@ impl Setup {
     pub fn check_for(&self, model: &Model, has_plans: bool) -> Result<()> {
         let (name, plan, has_entities) =
             (model.name, self.plan, model.shape.population().is_some());
-        ensure!(self.input.is_none(), "{name} has no player to give a recorded input to");
+        ensure!(
+            model.has_player || self.input.is_none(),
+            "{name} has no player to give a recorded input to"
+        );
         ensure!(
             has_plans || plan == Plan::Auto,
             "{name} searches no neighbours, so its only plan is auto, not {plan}"
@@ -171,57 +176,4 @@ pub struct ModelEvent {
     pub other: u32,
     /// Where.
     pub position: Vec3,
-}
-
-/// A model that is running, on either back end.
-pub trait Simulation {
-    /// Runs steps to their end.
-    fn run_blocking(&mut self, steps: u64) -> Result<()>;
-
-    /// The steps that it is fastest to ask for in multiples of.
-    fn batch(&self) -> u64 {
-        1
-    }
-
-    /// The steps so far.
-    fn steps(&self) -> u64;
-
-    /// The whole state.
-    fn state_blocking(&mut self) -> Result<State>;
-
-    /// Changes a parameter, from the next step on.
-    fn set(&mut self, key: &str, value: &str) -> Result<()>;
-
-    /// The events since the last call, by step and then by id.
-    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
-        Ok(Vec::new())
-    }
-
-    /// The numbers that sum it up, by name.
-    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        Ok(Vec::new())
-    }
-
-    /// What its player has done in each step so far, if it has one.
-    fn recording(&self) -> Option<Table> {
-        None
-    }
-
-    /// The plan that searches its neighbours, if it has any.
-    fn plan(&self) -> Option<Plan> {
-        None
-    }
-}
-
-/// Records `steps` steps, in submits of a sensible size, and waits for each.
-pub fn in_submits(
-    gpu: &Gpu,
-    steps: u64,
-    mut step: impl FnMut(&mut Recorder) -> Result<()>,
-) -> Result<()> {
-    const AT_ONCE: u64 = 64;
-    let submit = |done: u64| {
-        gpu.run_blocking(|recorder| (0..AT_ONCE.min(steps - done)).try_for_each(|_| step(recorder)))
-    };
-    (0..steps).step_by(AT_ONCE as usize).try_for_each(submit)
 }

@@ -11,13 +11,15 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     /// Its key.
-    pub name: &'static str,
+    pub name: String,
     /// What it means.
     pub about: &'static str,
     /// Its value now.
     pub value: String,
     /// What its numbers may be.
     pub range: RangeInclusive<f64>,
+    /// Whether they must be whole.
+    pub is_whole: bool,
 }
 
 /// A struct whose fields can be reached by name. [`parameters!`](crate::parameters) makes one.
@@ -37,11 +39,13 @@ pub trait Parameters: Default + Clone {
         let Some(parsed) =
             changed.parse_field(&key.trim().to_lowercase().replace('-', "_"), value.trim())
         else {
-            let names: Vec<_> = self.list().iter().map(|parameter| parameter.name).collect();
-            return Err(Error::Input(format!(
-                "unknown parameter {key:?}; the parameters are {}",
-                names.join(", ")
-            )));
+            let names: Vec<_> = self.list().into_iter().map(|parameter| parameter.name).collect();
+            let known = if names.is_empty() {
+                "there are none".to_owned()
+            } else {
+                format!("the parameters are {}", names.join(", "))
+            };
+            return Err(Error::Input(format!("unknown parameter {key:?}; {known}")));
         };
         parsed.map_err(|why| Error::Input(format!("{key}: {why}")))?;
         changed.check().map(|()| *self = changed)
@@ -59,8 +63,25 @@ pub trait Parameters: Default + Clone {
     }
 }
 
+impl Parameters for () {
+    fn list(&self) -> Vec<Parameter> {
+        Vec::new()
+    }
+
+    fn parse_field(&mut self, _: &str, _: &str) -> Option<Result<(), String>> {
+        None
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
 /// The type of a parameter.
 pub trait ParameterValue: Sized {
+    /// Whether its numbers are whole.
+    const IS_WHOLE: bool = false;
+
     /// Reads it, or says why it cannot.
     fn parse(text: &str) -> Result<Self, String>;
 
@@ -93,10 +114,12 @@ pub trait ParameterValue: Sized {
 }
 
 macro_rules! numbers {
-    ($($type:ty: $wanted:literal),*) => {$(
+    ($($type:ty: $is_whole:literal),*) => {$(
         impl ParameterValue for $type {
+            const IS_WHOLE: bool = $is_whole;
+
             fn parse(text: &str) -> Result<Self, String> {
-                text.parse().map_err(|_| format!("{text:?} is not {}", $wanted))
+                text.parse().map_err(|_| format!("{text:?} is not a {}number", if $is_whole { "whole " } else { "" }))
             }
 
             fn show(&self) -> String {
@@ -109,10 +132,12 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(f32: "a number", f64: "a number", u32: "a whole number");
+numbers!(f32: false, f64: false, u32: true);
 
 /// `auto` is `None`.
 impl<T: ParameterValue> ParameterValue for Option<T> {
+    const IS_WHOLE: bool = T::IS_WHOLE;
+
     fn parse(text: &str) -> Result<Self, String> {
         match text.eq_ignore_ascii_case("auto") {
             true => Ok(None),
@@ -204,10 +229,11 @@ macro_rules! parameters {
         impl $crate::sims::Parameters for $name {
             fn list(&self) -> Vec<$crate::sims::Parameter> {
                 vec![$($crate::sims::Parameter {
-                    name: stringify!($field).trim_start_matches("r#"),
+                    name: stringify!($field).trim_start_matches("r#").to_owned(),
                     about: $about.trim(),
                     value: $crate::sims::ParameterValue::show(&self.$field),
                     range: $range,
+                    is_whole: <$type as $crate::sims::ParameterValue>::IS_WHOLE,
                 }),+]
             }
 

@@ -17,7 +17,7 @@ use crate::gpu::{Bindings, Column, Count, Gpu, GpuType, Recorder, Shader};
 /// a cell, records keep the order of the input, so the same input always gives the same slots.
 /// Memory follows the number of points, however far apart they are.
 pub struct Grid<T> {
-    pub(super) raw: RawGrid,
+    pub(crate) raw: RawGrid,
     input: PhantomData<T>,
 }
 

@@ -1,9 +1,8 @@
 //! All pairs of points that the host holds, in one call.
 
-use std::time::Instant;
-
 use glam::{DVec3, Vec2, Vec3};
 use rayon::prelude::*;
+use web_time::Instant;
 
 use super::fitting::Fitted;
 use super::list_passes::{ListFormat, ListPasses};

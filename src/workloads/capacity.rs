@@ -7,7 +7,7 @@ use super::flocks::settled;
 use super::{median_milliseconds, seconds_of};
 use crate::error::ensure;
 use crate::gpu::Gpu;
-use crate::sims::{Model, Setup};
+use crate::sims::{Model, Setup, Shape, State};
 use crate::spatial::{Plan, reference};
 use crate::{Error, Result};
 
@@ -16,13 +16,14 @@ const RUNGS_PER_DOUBLING: f64 = 8.0;
 const FIRST_RUNG: i32 = 80;
 
 /// For each plan, the largest settled population of `model` that makes `rate` steps a second, to
-/// within 9%. `setup` can fix the plan, the seed and parameters. `report` hears of each try.
+/// within 9%. `setup` can fix the plan, the seed and parameters. `report` hears of each try,
+/// and can end the search with an error.
 pub fn capacities(
     model: &Model,
     gpu: Option<&Gpu>,
     setup: &Setup,
     rate: f64,
-    report: impl Fn(Plan, u64),
+    report: impl Fn(Plan, u64) -> Result<()>,
 ) -> Result<Vec<(Plan, u64)>> {
     ensure!(
         (0.1..=1e6).contains(&rate),
@@ -39,13 +40,14 @@ pub fn capacities(
     let mut states = BTreeMap::new();
     // How many times over the step would fit in its time.
     let mut headroom = |plan: Plan, rung: i32| -> Result<f64> {
-        report(plan, population(rung));
+        report(plan, population(rung))?;
         let setup = Setup { count: Some(population(rung)), plan, ..setup.clone() };
-        let state = match states.entry(rung) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(settled(model, gpu, &setup)?),
+        let load = match states.entry(rung) {
+            _ if matches!(model.shape, Shape::Output(..)) => None,
+            Entry::Occupied(known) => Some(State::clone(known.get())),
+            Entry::Vacant(new) => Some(new.insert(settled(model, gpu, &setup)?).clone()),
         };
-        let mut simulation = (model.start)(gpu, Setup { load: Some(state.clone()), ..setup })?;
+        let mut simulation = (model.start)(gpu, Setup { load, ..setup })?;
         Ok(1e3 / rate / median_milliseconds(|| seconds_of(|| simulation.run_blocking(1)))?)
     };
 

@@ -13,7 +13,8 @@ mod searches;
 mod swarms;
 
 use std::fmt;
-use std::time::{Duration, Instant};
+
+use web_time::{Duration, Instant};
 
 pub use capacity::capacities;
 

@@ -120,6 +120,22 @@ impl World {
         Ok(PoolContacts::new(self.id, self.parts.contacts.len() - 1))
     }
 
+    /// A set of colliders as it was last built, and of each search that it is in, the contacts and
+    /// which of their two ends it is.
+    pub(crate) fn collider_set<P>(
+        &self,
+        colliders: PoolColliders<P>,
+    ) -> Result<(&Colliders, Vec<(&Contacts, [bool; 2])>)> {
+        let index = colliders.0.index_in(self.id)?;
+        let searches = self.parts.contacts.iter().map(|part| {
+            (&part.raw, [part.sets.0, part.sets.1.unwrap_or(part.sets.0)].map(|set| set == index))
+        });
+        Ok((
+            &self.parts.colliders[index].raw,
+            searches.filter(|(_, ends)| ends.contains(&true)).collect(),
+        ))
+    }
+
     /// Sends the host an event when a contact begins and when it ends, and with `ongoing` at each
     /// search between. The source is the entity of the first set, or within one set the one with
     /// the lower id. A contact also ends when either entity dies or is disabled.

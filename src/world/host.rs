@@ -107,6 +107,17 @@ impl World {
         Column::new(&pool.shelf.records, 4 * packing.words() as u32, 4 * words.start as u32, count)
     }
 
+    /// The word of each entity that has its flags.
+    pub(crate) fn tags<T>(&self, pool: Pool<T>) -> Result<Column<u32>> {
+        let pool = &self.parts.pools[pool.0.index_in(self.id)?].raw;
+        Column::new(
+            &pool.shelf.records,
+            4 * pool.shelf.packing.words() as u32,
+            4 * Packing::ID_WORD as u32,
+            pool.count(),
+        )
+    }
+
     /// Submits the host's queued changes, and resolves to all of a pool's entities, in id order.
     pub async fn read<T: GpuType>(&mut self, pool: Pool<T>) -> Result<Vec<Entity<T>>> {
         self.apply_changes().await?;

@@ -153,6 +153,10 @@ impl World {
         Ok(self.parts.grids[grid.0.index_in(self.id)?].raw.plan())
     }
 
+    pub(crate) fn raw_grid<T>(&self, grid: PoolGrid<T>) -> Result<&RawGrid> {
+        Ok(&self.parts.grids[grid.0.index_in(self.id)?].raw)
+    }
+
     /// Adds a queue with room, at first, for `capacity` events in each step. It grows as a pool
     /// does. All of that room is copied to the host in each step that may use it.
     pub fn events<T: GpuType>(&mut self, capacity: u32) -> Result<Events<T>> {

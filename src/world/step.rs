@@ -42,6 +42,20 @@ impl World {
         })
     }
 
+    /// Records `steps` steps, as [`World::step`] does. With none, it only carries out the host's
+    /// changes, so that they can be drawn.
+    pub fn advance(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        steps: u64,
+        mut work: impl FnMut(&mut Step) -> Result<()>,
+    ) -> Result<()> {
+        if steps == 0 {
+            return self.edit(encoder, |_| Ok(()));
+        }
+        (0..steps).try_for_each(|_| self.step(encoder, &mut work))
+    }
+
     pub(super) fn record_step<R>(
         &mut self,
         recorder: &mut Recorder,

@@ -1,6 +1,6 @@
 use teem::glam::{Vec3, vec3};
 use teem::sims::boids::{Boid, Boids, BoidsParams, Flock, compare_step};
-use teem::sims::{Model, Parameters, Setup, Simulation};
+use teem::sims::{Live, Model, Parameters, Setup, Simulation};
 use teem::spatial::Plan;
 
 use crate::common::{fails, gpu, new_gpu, tunings};

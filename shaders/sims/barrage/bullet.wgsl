@@ -32,7 +32,7 @@ fn update(me: ptr<function, Bullet>) {
         despawn();
         if is_stray {
             // It is given its place when it first acts.
-            spawn(Bullet(vec2(0.0), vec2(0.0), 0u, 1u));
+            spawn(Bullet(me.position, vec2(0.0), 0u, 1u));
         }
     }
 }

@@ -25,7 +25,9 @@ fn update(me: ptr<function, Player>) {
     }
     me.age++;
     me.energy = min(me.energy + params.regain, params.energy);
-    me.position = clamp(me.position + params.axes * params.player_speed * DT, -params.bounds, params.bounds);
+    let arrival = clamp(me.position + params.axes * params.player_speed * DT, -params.bounds, params.bounds);
+    me.last_move = arrival - me.position;
+    me.position = arrival;
 
     if params.fire != 0u && me.age >= me.next_shot && me.energy > params.shot_cost {
         me.energy -= params.shot_cost;

@@ -16,5 +16,8 @@ fn motion(me: ptr<function, Particle>) {
     let turns = unit_float(place.y) + clock_turns(rate_between(rates.xy, pace.x >> 16u));
     let around = sqrt((1.0 - height) * (1.0 + height)) * direction_of_turns(turns);
     let bob = mix(sizes.y, sizes.z, unit_float(pace.y)) * direction_of_turns(clock_turns(rate_between(rates.zw, pace.x & 0xffffu))).y;
+    let was = me.position - me.velocity * elapsed();
     me.position = emitter().position + sizes.x * vec3(around.x, height, around.y) + vec3(0.0, bob, 0.0);
+    // Only for drawing between steps.
+    me.velocity = select(me.velocity, (me.position - was) / elapsed(), elapsed() > 0.0 && !is_newborn());
 }

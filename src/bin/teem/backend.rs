@@ -45,13 +45,16 @@ impl Backend {
     }
 
     pub fn open_gpu(self) -> Result<Gpu> {
-        let gpu = Gpu::new_blocking()?;
+        Gpu::new_blocking().map(|gpu| self.tune(&gpu))
+    }
+
+    pub fn tune(self, gpu: &Gpu) -> Gpu {
         let Tuning { flatten, textures, rounds } = gpu.tuning();
-        Ok(gpu.tuned(Tuning {
+        gpu.tuned(Tuning {
             flatten: self.flatten.unwrap_or(flatten),
             textures: self.textures.unwrap_or(textures),
             rounds,
-        }))
+        })
     }
 }
 

@@ -83,7 +83,8 @@ impl Bench {
             (self.setup.read(model.name, model.shape)?, backend.open()?, progress(None));
         let noun = model.noun;
         let found = capacities(model, gpu.as_ref(), &setup, self.fps, |plan, count| {
-            progress.set_message(format!("{plan}: {count} {noun}"))
+            progress.set_message(format!("{plan}: {count} {noun}"));
+            Ok(())
         })?;
         let bars: Vec<_> = found.iter().map(|(plan, count)| (plan.to_string(), *count)).collect();
         let title = format!("The most {noun} at {} steps a second", self.fps);

@@ -3,11 +3,15 @@
 mod backend;
 mod bench;
 mod info;
+mod outputs;
 mod pairs;
+mod pictures;
 mod report;
 mod run;
 mod setup;
 mod verify;
+#[cfg(feature = "viewer")]
+mod view;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -43,6 +47,9 @@ enum Command {
     Collide(pairs::Collide),
     /// Run a model
     Run(run::Run),
+    /// Watch and play a model in a window
+    #[cfg(feature = "viewer")]
+    View(view::View),
     /// Compare the GPU with the CPU reference
     Verify(verify::Verify),
     /// Run benchmarks
@@ -57,6 +64,8 @@ fn main() -> ExitCode {
         Command::Neighbors(neighbors) => neighbors.run(backend),
         Command::Collide(collide) => collide.run(backend),
         Command::Run(run) => run.run(backend),
+        #[cfg(feature = "viewer")]
+        Command::View(view) => view.run(backend),
         Command::Verify(verify) => verify.run(backend),
         Command::Bench(bench) => bench.run(backend),
     };

@@ -74,7 +74,7 @@ impl Common {
         schema: Schema,
         rows: impl Fn(&Table) -> Vec<T>,
     ) -> Result<Input<T>> {
-        self.out.iter().try_for_each(|out| check_output(out, TABLE_EXTENSIONS))?;
+        self.out.iter().try_for_each(|out| check_output(out, TABLE_EXTENSIONS).map(drop))?;
         let read = |path| read_table(path, schema).map(|table| (rows(&table), table.dimensions()));
         let (first, second) = (read(first)?, self.against.as_deref().map(read).transpose()?);
 
@@ -120,10 +120,7 @@ impl Common {
         report.set("pairs", found);
         report.set("seconds", seconds);
         report.line(format!("{found} pairs {among} in {}D, in {seconds:.3} s", input.dimensions));
-        if let Some(out) = &self.out {
-            write_pairs(out, &pairs.into_sorted())?;
-            report.line(format!("wrote {}", out.display()));
-        }
+        report.write(&self.out, |path| write_pairs(path, &pairs.into_sorted()))?;
         Ok(report)
     }
 }

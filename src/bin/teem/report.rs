@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -13,13 +14,15 @@ use teem::{Error, Result};
 /// One result, for people and as JSON.
 pub struct Report {
     lines: Vec<String>,
+    written: Vec<String>,
     object: Map<String, Value>,
     pub has_failed: bool,
 }
 
 impl Report {
     pub fn new(gpu: Option<&Gpu>) -> Self {
-        let mut report = Self { lines: Vec::new(), object: Map::new(), has_failed: false };
+        let mut report =
+            Self { lines: Vec::new(), written: Vec::new(), object: Map::new(), has_failed: false };
         report.set("backend", if gpu.is_some() { "gpu" } else { "cpu" });
         report.set("adapter", gpu.map_or("CPU", |gpu| &gpu.info().name));
         report.line(format!("on {}", crate::backend::describe(gpu)));
@@ -34,9 +37,23 @@ impl Report {
         self.lines.push(line.into());
     }
 
+    /// Writes a file if it was asked for, and says so after the other lines.
+    pub fn write(
+        &mut self,
+        path: &Option<PathBuf>,
+        write: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
+        path.as_ref().map_or(Ok(()), |path| {
+            write(path).map(|()| self.written.push(format!("wrote {}", path.display())))
+        })
+    }
+
     pub fn print(self, json: bool) -> Result<ExitCode> {
-        let text =
-            if json { Value::Object(self.object).to_string() } else { self.lines.join("\n") };
+        let text = if json {
+            Value::Object(self.object).to_string()
+        } else {
+            [self.lines, self.written].concat().join("\n")
+        };
         match writeln!(std::io::stdout(), "{text}") {
             Err(source) if source.kind() != ErrorKind::BrokenPipe => {
                 Err(Error::Io { path: "standard output".into(), source })

@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
-use teem::formats::{
-    EVENT_EXTENSIONS, TABLE_EXTENSIONS, check_output, state_extensions, write_events, write_state,
-    write_table,
-};
+use indicatif::ProgressBar;
+use teem::formats::{EVENT_EXTENSIONS, write_events, write_gif, write_png};
 use teem::gpu::Gpu;
-use teem::sims::{Model, Setup};
+use teem::render::{Film, Image};
+use teem::sims::{Model, ModelEvent, Setup, Simulation, photograph_blocking};
 use teem::workloads::seconds_of;
 use teem::{Error, Result};
 
-use crate::backend::Backend;
+use crate::backend::{Backend, describe};
+use crate::outputs::Outputs;
+use crate::pictures::PictureArguments;
 use crate::report::{Report, progress};
 use crate::setup::{SetupArguments, models_help};
 
@@ -20,6 +20,8 @@ const USUAL_STEPS: u64 = 600;
 /// Enough entities to reach every kernel of a model.
 const WARM_UP_COUNT: u64 = 4200;
 const SECONDS_BETWEEN_UPDATES: f64 = 0.2;
+/// A GIF has a frame for every three steps, which is real time, unless it would be longer than this.
+const MOST_FRAMES: u64 = 200;
 
 #[derive(clap::Args)]
 #[command(after_help = models_help())]
@@ -29,111 +31,137 @@ pub struct Run {
     /// How many steps to run [default: 600, or the rows of --input]
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
-    /// Where to write the final state, as .npy, or a table as .csv, .tsv or .txt, or Life as .rle or .cells
-    #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
     /// Where to write the events, as .csv, .tsv or .txt
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
-    /// Where to write the input that barrage was played with, for --input
+    /// Where to write a picture of the final state
     #[arg(long, value_name = "FILE")]
-    record: Option<PathBuf>,
+    png: Option<PathBuf>,
+    /// Where to write an animation of the run
+    #[arg(long, value_name = "FILE")]
+    gif: Option<PathBuf>,
     #[command(flatten)]
     setup: SetupArguments,
+    #[command(flatten)]
+    pictures: PictureArguments,
+}
+
+/// A run in progress.
+struct Runner<'a> {
+    arguments: &'a Run,
+    simulation: Box<dyn Simulation>,
+    film: Option<Film>,
+    progress: ProgressBar,
+    /// The steps to ask for at once.
+    batch: u64,
+    seconds: f64,
+    events: Vec<ModelEvent>,
+    event_count: usize,
 }
 
 impl Run {
     pub fn run(self, backend: Backend) -> Result<Report> {
         let model = Model::named(&self.model)?;
-        self.save.iter().try_for_each(|path| check_output(path, state_extensions(model.shape)))?;
-        self.events.iter().try_for_each(|path| check_output(path, EVENT_EXTENSIONS))?;
-        let setup = self.setup.read(model.name, model.shape)?;
-        self.record.iter().try_for_each(|path| check_output(path, TABLE_EXTENSIONS))?;
-        let total = self
+        self.outputs.check(
+            model,
+            &[(&self.events, EVENT_EXTENSIONS), (&self.png, &["png"]), (&self.gif, &["gif"])],
+        )?;
+        let (setup, size) = (self.setup.read(model.name, model.shape)?, self.pictures.size()?);
+        let steps = self
             .steps
             .or(setup.input.as_ref().map(|input| input.rows().len() as u64))
             .unwrap_or(USUAL_STEPS);
         let gpu = backend.open()?;
-        let progress = progress(Some(total)).with_message(format!(
+        let film = match (&gpu, self.png.is_some() || self.gif.is_some()) {
+            (_, false) => None,
+            (Some(gpu), true) => Some(Film::new(gpu, size, 4)?),
+            (None, true) => return Err(Error::Input("pictures are drawn from a device's buffers, so they need an adapter and not the CPU".into())),
+        };
+
+        let progress = progress(Some(steps)).with_message(format!(
             "{} on {}",
             model.name,
-            crate::backend::describe(gpu.as_ref())
+            describe(gpu.as_ref())
         ));
-        if let Some(gpu) = gpu.as_ref().filter(|_| total > 0) {
-            warm_up(model, gpu, &setup, total)?;
+        if let Some(gpu) = gpu.as_ref().filter(|_| steps > 0) {
+            warm_up(model, gpu, &setup, steps)?;
         }
         let mut simulation = (model.start)(gpu.as_ref(), setup)?;
-        if self.record.is_some() && simulation.recording().is_none() {
-            return Err(Error::Input(format!(
-                "{} has no player whose input could be recorded",
-                model.name
-            )));
-        }
         simulation.run_blocking(0)?;
-
-        let (mut seconds, mut batch, mut events, mut event_count) = (0.0, 1, Vec::new(), 0);
-        while simulation.steps() < total {
-            let steps =
-                u64::next_multiple_of(batch, simulation.batch()).min(total - simulation.steps());
-            let taken = seconds_of(|| simulation.run_blocking(steps))?;
-            seconds += taken;
-            batch = ((steps as f64 * SECONDS_BETWEEN_UPDATES / taken) as u64).clamp(1, 8 * steps);
-            let drained = simulation.drain()?;
-            event_count += drained.len();
-            events.extend(drained.into_iter().filter(|_| self.events.is_some()));
-            progress.set_position(simulation.steps());
-        }
-
-        let state = simulation.state_blocking()?;
-        let (count, steps, hash) =
-            (state.count(), simulation.steps(), format!("{:016x}", state.hash()));
+        let mut runner = Runner {
+            arguments: &self,
+            simulation,
+            film,
+            progress,
+            batch: 1,
+            seconds: 0.0,
+            events: Vec::new(),
+            event_count: 0,
+        };
         let mut report = Report::new(gpu.as_ref());
-        report.set("count", count);
-        report.set("steps", steps);
-        report.set("hash", &*hash);
-        report.set("events", event_count);
+        report.write(&self.gif, |path| {
+            write_gif(path, size, 5, |add_frame| runner.film(steps, add_frame))
+        })?;
+        runner.run_to(steps)?;
+
+        let Runner { seconds, event_count, .. } = runner;
         report.set("seconds", seconds);
-        let plan = simulation
-            .plan()
-            .inspect(|plan| report.set("plan", plan.name()))
-            .map(|plan| format!(", plan {plan}"));
+        report.set("events", event_count);
         report.line(format!(
-            "{steps} steps in {seconds:.3} s ({:.3} ms each){}",
-            1e3 * seconds / steps.max(1) as f64,
-            plan.unwrap_or_default()
+            "{steps} steps in {seconds:.3} s ({:.3} ms each), {event_count} events",
+            1e3 * seconds / steps.max(1) as f64
         ));
-        report.line(format!("{count} {}, {event_count} events, hash {hash}", model.noun));
-        let measures = simulation.measures_blocking()?;
-        measures.iter().for_each(|&(name, value)| report.set(name, whole_or_not(value)));
-        if !measures.is_empty() {
-            report.line(
-                measures
-                    .iter()
-                    .map(|(name, value)| format!("{name} {}", (value * 100.0).round() / 100.0))
-                    .collect::<Vec<_>>()
-                    .join(", "),
-            );
-        }
-        if let Some((path, recording)) =
-            self.record.as_ref().and_then(|path| Some((path, simulation.recording()?)))
-        {
-            write_table(path, &recording)?;
-            report.line(format!("wrote {}", path.display()));
-        }
-        if let Some(path) = &self.save {
-            write_state(path, &state)?;
-            report.line(format!("wrote {}", path.display()));
-        }
-        if let Some(path) = &self.events {
-            write_events(path, &events)?;
-            report.line(format!("wrote {}", path.display()));
-        }
+        self.outputs.finish(model, &mut *runner.simulation, &mut report)?;
+        report.write(&self.events, |path| write_events(path, &runner.events))?;
+        report.write(&self.png, |path| write_png(path, &runner.photograph()?))?;
         Ok(report)
     }
 }
 
-fn whole_or_not(value: f64) -> Value {
-    if value.fract() == 0.0 { (value as i64).into() } else { value.into() }
+impl Runner<'_> {
+    fn run_to(&mut self, end: u64) -> Result<()> {
+        while self.simulation.steps() < end {
+            let steps = self
+                .batch
+                .next_multiple_of(self.simulation.batch())
+                .min(end - self.simulation.steps());
+            let taken = seconds_of(|| self.simulation.run_blocking(steps))?;
+            self.seconds += taken;
+            self.batch =
+                ((steps as f64 * SECONDS_BETWEEN_UPDATES / taken) as u64).clamp(1, 8 * steps);
+            let drained = self.simulation.drain()?;
+            self.event_count += drained.len();
+            self.events.extend(drained.into_iter().filter(|_| self.arguments.events.is_some()));
+            self.progress.inc(steps);
+        }
+        Ok(())
+    }
+
+    fn film(&mut self, end: u64, add_frame: &mut dyn FnMut(&Image) -> Result<()>) -> Result<()> {
+        let start = self.simulation.steps();
+        let between_frames = (end - start).div_ceil(MOST_FRAMES).max(3);
+        for step in (start..end).step_by(between_frames as usize).chain([end]) {
+            self.run_to(step)?;
+            add_frame(&self.photograph()?)?;
+        }
+        Ok(())
+    }
+
+    fn photograph(&mut self) -> Result<Image> {
+        let (show, film) = self
+            .simulation
+            .show()
+            .zip(self.film.as_mut())
+            .expect("there is a device if there are pictures");
+        photograph_blocking(
+            show,
+            film,
+            self.arguments.pictures.transparent,
+            self.arguments.pictures.wires,
+        )
+    }
 }
 
 /// Some drivers compile a kernel only when it first runs, which is not the computation's time.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use teem::formats::{read_settings, read_state, read_table};
-use teem::glam::UVec2;
 use teem::lattice::BoardDesc;
 use teem::sims::barrage::Input;
 use teem::sims::{MODELS, Setting, Setup, Shape};
@@ -56,7 +55,14 @@ impl SetupArguments {
         Ok(Setup {
             seed: self.seed,
             count: self.count.as_deref().map(parse_count).transpose()?,
-            size: self.size.as_deref().map(parse_size).transpose()?,
+            size: self
+                .size
+                .as_deref()
+                .map(|text| {
+                    parse_sides(text)
+                        .and_then(|(width, height)| BoardDesc::checked_size(width, height))
+                })
+                .transpose()?,
             input: self.input.as_ref().map(|path| read_table(path, Input::COLUMNS)).transpose()?,
             plan: self.plan.parse()?,
             load: self.load.as_ref().map(|path| read_state(path, shape)).transpose()?,
@@ -77,13 +83,12 @@ fn parse_count(text: &str) -> Result<u64> {
         .ok_or_else(|| Error::Input(format!("--count must be a whole number, not {text:?}")))
 }
 
-fn parse_size(text: &str) -> Result<UVec2> {
+/// Two whole numbers, as WxH.
+pub fn parse_sides(text: &str) -> Result<(u64, u64)> {
     let sides = text
         .split_once(['x', 'X'])
         .and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
-    let (width, height) = sides
-        .ok_or_else(|| Error::Input(format!("a size is WxH, such as 1920x1080, not {text:?}")))?;
-    BoardDesc::checked_size(width, height)
+    sides.ok_or_else(|| Error::Input(format!("a size is WxH, such as 1920x1080, not {text:?}")))
 }
 
 pub fn plan_help() -> String {

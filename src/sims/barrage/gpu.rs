@@ -6,12 +6,12 @@ use glam::Vec2;
 
 use super::rules::in_steps;
 use super::{
-    BarrageParams, Bullet, EVENT_KINDS, Enemy, Game, Input, MOST_PATTERNS, Player, Rules, Scene,
-    plain_id,
+    BarrageParams, Bullet, EVENT_KINDS, Enemy, Game, Input, MOST_PATTERNS, Played, Player, Rules,
+    Scene, plain_id,
 };
 use crate::entities::{Handle, PoolDesc};
 use crate::gpu::{Bindings, Gpu, Shader};
-use crate::sims::ModelEvent;
+use crate::sims::{ModelEvent, Show};
 use crate::world::{EntityKernel, Events, Pool, Step, World};
 use crate::{Result, gpu_struct, wgsl};
 
@@ -245,7 +245,11 @@ impl Barrage {
 }
 
 impl Game for Barrage {
-    fn rules(&mut self) -> &mut Rules {
+    fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    fn rules_mut(&mut self) -> &mut Rules {
         &mut self.rules
     }
 
@@ -253,12 +257,16 @@ impl Game for Barrage {
         self.world.steps()
     }
 
-    fn play(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()> {
+    fn play_blocking(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()> {
         pollster::block_on(self.run(steps, input))
     }
 
-    fn scene(&mut self) -> Result<Scene> {
+    fn scene_blocking(&mut self) -> Result<Scene> {
         self.read_blocking()
+    }
+
+    fn show(played: &mut Played<Self>) -> Option<&mut dyn Show> {
+        Some(played)
     }
 
     fn events(&mut self) -> Result<Vec<ModelEvent>> {

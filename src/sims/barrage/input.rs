@@ -21,6 +21,35 @@ pub struct Input {
     pub restart: bool,
 }
 
+/// Who plays: a recording, after whose end the player is still, or else the autopilot.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pilot {
+    /// The autopilot's seed.
+    pub seed: u64,
+    /// The input of each step.
+    pub recording: Option<Vec<Input>>,
+}
+
+impl Pilot {
+    /// The input of a step, counted from 1.
+    pub fn input(&self, step: u64) -> Input {
+        let recorded =
+            |inputs: &Vec<Input>| inputs.get(step as usize - 1).copied().unwrap_or_default();
+        self.recording.as_ref().map_or_else(|| Input::autopilot(self.seed, step), recorded)
+    }
+
+    /// Makes `input` that of a step, and the last that is recorded.
+    pub fn take_over(&mut self, step: u64, input: Input) {
+        let mut recording = self
+            .recording
+            .take()
+            .unwrap_or_else(|| (1..step).map(|step| Input::autopilot(self.seed, step)).collect());
+        recording.resize(step as usize - 1, Input::default());
+        recording.push(input);
+        self.recording = Some(recording);
+    }
+}
+
 impl Input {
     /// The columns of a recording, which has a row for each step.
     pub const COLUMNS: Schema =
@@ -32,8 +61,8 @@ impl Input {
         let [x, y, fire, aim_x, aim_y] =
             [0, 1, 2, 3, 4].map(|stream| 2.0 * random.float(0, stream) - 1.0);
         Self {
-            axes: 0.4 * Vec2::new(x, y),
-            fire: fire > -0.2,
+            axes: 0.6 * Vec2::new(x, y),
+            fire: fire > 0.5,
             aim: Vec2::new(50.0 * aim_x, 30.0 * aim_y),
             restart: false,
         }

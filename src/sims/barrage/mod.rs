@@ -2,18 +2,21 @@
 
 mod gpu;
 mod input;
+mod played;
 mod reference;
 mod rules;
+mod show;
 mod verify;
 
 use glam::Vec2;
 
 pub use gpu::Barrage;
-pub use input::Input;
+pub use input::{Input, Pilot};
+pub use played::{Game, Played};
 pub use reference::Arena;
 pub use rules::{BarrageParams, MOST_PATTERNS, Pattern, Rules};
 
-use super::{Model, ModelEvent, Population, Setup, Shape, Simulation, State, Table};
+use super::{Model, Population, Setup, Shape, Simulation, Table};
 use crate::entities::{Entity, Handle};
 use crate::gpu::Gpu;
 use crate::{Result, gpu_struct};
@@ -31,6 +34,7 @@ pub const MODEL: Model = Model {
     about: "a 2D shooter; --count N keeps N more bullets flying, and the player alive",
     noun: "entities",
     shape: Shape::Output(COLUMNS, POPULATION),
+    has_player: true,
     parameters: Rules::list,
     start,
     verify: verify::verify,
@@ -42,6 +46,8 @@ gpu_struct! {
     pub struct Player {
         /// Where it is.
         pub position: Vec2,
+        /// How far it moved in the last step.
+        pub last_move: Vec2,
         /// Its energy.
         pub energy: f32,
         /// Its score.
@@ -138,86 +144,12 @@ impl Scene {
     }
 }
 
-/// The game on either back end.
-trait Game {
-    fn rules(&mut self) -> &mut Rules;
-    fn steps(&self) -> u64;
-    /// `input` gives that of each step, by its number.
-    fn play(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()>;
-    fn scene(&mut self) -> Result<Scene>;
-    fn events(&mut self) -> Result<Vec<ModelEvent>>;
-}
-
-/// A game that a recording or the autopilot plays. After a recording's end, the player is still.
-struct Played {
-    game: Box<dyn Game>,
-    seed: u64,
-    recording: Option<Vec<Input>>,
-}
-
-fn input_at(seed: u64, recording: Option<&[Input]>, step: u64) -> Input {
-    recording.map_or_else(
-        || Input::autopilot(seed, step),
-        |inputs| inputs.get(step as usize - 1).copied().unwrap_or_default(),
-    )
-}
-
-fn start(gpu: Option<&Gpu>, mut setup: Setup) -> Result<Box<dyn Simulation>> {
-    let recording = setup.input.take().as_ref().map(Input::from_table);
+fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
+    let pilot = Pilot { seed: setup.seed, recording: setup.input.as_ref().map(Input::from_table) };
     setup.check_for(&MODEL, false)?;
     let (rules, strays) = (Rules::with(&setup.settings)?, setup.population(gpu, &POPULATION)?);
-    let game: Box<dyn Game> = match gpu {
-        Some(gpu) => Box::new(Barrage::new(gpu, setup.seed, rules, strays)?),
-        None => Box::new(Arena::new(setup.seed, rules, strays)),
-    };
-    Ok(Box::new(Played { game, seed: setup.seed, recording }))
-}
-
-impl Simulation for Played {
-    fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        self.game.play(steps, &|step| input_at(self.seed, self.recording.as_deref(), step))
-    }
-
-    fn steps(&self) -> u64 {
-        self.game.steps()
-    }
-
-    fn state_blocking(&mut self) -> Result<State> {
-        Ok(State::Table(self.game.scene()?.table()))
-    }
-
-    fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        self.game.rules().set(key, value)
-    }
-
-    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
-        let mut events = self.game.events()?;
-        events.sort_by_key(|event| {
-            (
-                event.step,
-                event.id,
-                EVENT_KINDS.iter().position(|&kind| kind == event.kind),
-                event.other,
-            )
-        });
-        Ok(events)
-    }
-
-    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        let Scene { player: Entity { value: player, .. }, bullets, .. } = self.game.scene()?;
-        let (survived, bullets) = (f64::from(player.age) / 60.0, bullets.len() as f64);
-        Ok(vec![
-            ("score", player.score.into()),
-            ("survived", survived),
-            ("energy", player.energy.into()),
-            ("game_over", player.is_over.into()),
-            ("bullets", bullets),
-        ])
-    }
-
-    fn recording(&self) -> Option<Table> {
-        Some(Input::to_table(
-            (1..=self.steps()).map(|step| input_at(self.seed, self.recording.as_deref(), step)),
-        ))
-    }
+    Ok(match gpu {
+        Some(gpu) => Box::new(Played::new(Barrage::new(gpu, setup.seed, rules, strays)?, pilot)),
+        None => Box::new(Played::new(Arena::new(setup.seed, rules, strays), pilot)),
+    })
 }

@@ -119,8 +119,9 @@ impl Arena {
         let Entity { handle: Handle { key, .. }, value: me, .. } = &mut self.scene.player;
         me.age += 1;
         me.energy = (me.energy + params.regain / 60.0).min(params.energy);
-        me.position = (me.position + input.axes * params.player_speed * DT)
+        let arrival = (me.position + input.axes * params.player_speed * DT)
             .clamp(-params.bounds, params.bounds);
+        (me.position, me.last_move) = (arrival, arrival - me.position);
 
         if input.fire && me.age >= me.next_shot && me.energy > params.shot_cost {
             (me.energy, me.next_shot) =
@@ -270,7 +271,7 @@ impl Arena {
             if !stays && me.mark != 0 {
                 nursery.bullets.push((
                     random.child_key(handle.key, 0, 0),
-                    Bullet { mark: 1, ..Default::default() },
+                    Bullet { position: me.position, mark: 1, ..Default::default() },
                 ));
             }
             stays
@@ -307,7 +308,11 @@ fn join<T>(living: &mut Vec<Entity<T>>, newborn: Vec<(u32, T)>, births: &mut u32
 }
 
 impl Game for Arena {
-    fn rules(&mut self) -> &mut Rules {
+    fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    fn rules_mut(&mut self) -> &mut Rules {
         &mut self.rules
     }
 
@@ -315,11 +320,11 @@ impl Game for Arena {
         self.steps
     }
 
-    fn play(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()> {
+    fn play_blocking(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()> {
         self.rules.check().map(|()| (0..steps).for_each(|_| self.step(input(self.steps + 1))))
     }
 
-    fn scene(&mut self) -> Result<Scene> {
+    fn scene_blocking(&mut self) -> Result<Scene> {
         Ok(self.scene.clone())
     }
 

@@ -149,13 +149,28 @@ impl Rules {
         self.params.check().and(self.patterns.iter().try_for_each(|(_, pattern)| pattern.check()))
     }
 
+    /// Every parameter, the patterns' too.
+    pub fn parameters(&self) -> Vec<Parameter> {
+        let of_pattern = |(pattern_name, pattern): &(String, Pattern)| {
+            let named = |parameter: Parameter| Parameter {
+                name: format!("pattern.{pattern_name}.{}", parameter.name),
+                ..parameter
+            };
+            pattern.list().into_iter().map(named).collect::<Vec<_>>()
+        };
+        self.params.list().into_iter().chain(self.patterns.iter().flat_map(of_pattern)).collect()
+    }
+
     /// The game's parameters, and one line for the patterns.
     pub(super) fn list() -> Vec<Parameter> {
         let about = "count, aim, ring, spread, spin, sway, sway_rate, jitter, cooldown, speed, life or weight.";
-        let patterns =
-            Parameter {
-                name: "pattern.NAME.KEY", about, value: "…".to_owned(), range: 0.0..=0.0
-            };
+        let patterns = Parameter {
+            name: "pattern.NAME.KEY".to_owned(),
+            is_whole: false,
+            about,
+            value: "…".to_owned(),
+            range: 0.0..=0.0,
+        };
         BarrageParams::default().list().into_iter().chain([patterns]).collect()
     }
 }

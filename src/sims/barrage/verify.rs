@@ -24,8 +24,9 @@ pub(super) fn verify(gpu: &Gpu) -> Result<String> {
             (Barrage::new(gpu, 1, rules.clone(), strays)?, Arena::new(1, rules, strays));
         let input = |step| Input { restart: step == 3 * STEPS / 4, ..Input::autopilot(1, step) };
         for step in 1..=if strays == 0 { STEPS } else { STEPS / 8 } {
-            ours.play(1, &input).and(theirs.play(1, &input))?;
-            let (scene, found, expected) = (ours.scene()?, ours.events()?, theirs.events()?);
+            ours.play_blocking(1, &input).and(theirs.play_blocking(1, &input))?;
+            let (scene, found, expected) =
+                (ours.scene_blocking()?, ours.events()?, theirs.events()?);
             match theirs.closest_call > MARGIN {
                 true => compare((&scene, &found), (&theirs.scene, &expected))
                     .map_err(|error| Error::Simulation(format!("step {step}: {error}")))?,
@@ -43,8 +44,8 @@ fn compare(
 ) -> Result<()> {
     let player = |it: &Player| {
         (
-            (it.position, Vec2::splat(it.energy)).into(),
-            Player { position: Vec2::ZERO, energy: 0.0, ..*it },
+            (it.position, it.energy, it.last_move.length()).into(),
+            Player { position: Vec2::ZERO, last_move: Vec2::ZERO, energy: 0.0, ..*it },
         )
     };
     let enemy =

@@ -7,7 +7,8 @@ use glam::Vec3;
 use super::{Boid, BoidsParams};
 use crate::entities::PoolDesc;
 use crate::gpu::Gpu;
-use crate::sims::{Parameters, Simulation, State};
+use crate::render::Mesh;
+use crate::sims::{Live, Parameter, Parameters, Show, Simulation, State};
 use crate::spatial::{Axis, GridDesc, Plan};
 use crate::world::{EntityKernel, Pool, PoolGrid, Step, World};
 use crate::{Result, gpu_struct, wgsl};
@@ -40,7 +41,9 @@ pub struct Boids {
     pub world: World,
     /// The boids.
     pub pool: Pool<Boid>,
-    near: PoolGrid<Boid>,
+    pub(super) near: PoolGrid<Boid>,
+    /// What a boid is drawn as, once one has been.
+    pub(super) dart: Option<Mesh>,
     scatter: EntityKernel<Scatter>,
     fly: EntityKernel<Rules>,
     /// The ids of the flock, oldest first.
@@ -77,6 +80,7 @@ impl Boids {
             fly,
             ids: Vec::new(),
             unplaced: Vec::new(),
+            dart: None,
             added: NOWHERE,
         })
     }
@@ -141,7 +145,7 @@ impl Boids {
         pollster::block_on(self.read())
     }
 
-    fn place_new(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+    pub(super) fn place_new(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         let half_box = self.params.half_box(self.count());
         for ids in self.unplaced.drain(..) {
             let scatter = Scatter { first_id: ids.start, end_id: ids.end, half_box };
@@ -192,17 +196,13 @@ fn grid_desc(params: &BoidsParams, plan: Plan, count: u32, [low, high]: [Vec3; 2
     GridDesc { radius, axes: [0, 1, 2].map(axis), cell_width, plan, skin: skin * radius, merge }
 }
 
-impl Simulation for Boids {
-    fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        pollster::block_on(self.run(steps))
-    }
-
+impl Live for Boids {
     fn steps(&self) -> u64 {
         self.world.steps()
     }
 
-    fn state_blocking(&mut self) -> Result<State> {
-        Ok(super::to_state(&self.read_blocking()?))
+    fn parameters(&self) -> Vec<Parameter> {
+        self.params.list()
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -211,5 +211,19 @@ impl Simulation for Boids {
 
     fn plan(&self) -> Option<Plan> {
         self.world.plan(self.near).ok()
+    }
+}
+
+impl Simulation for Boids {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        pollster::block_on(self.run(steps))
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        Ok(super::to_state(&self.read_blocking()?))
+    }
+
+    fn show(&mut self) -> Option<&mut dyn Show> {
+        Some(self)
     }
 }

@@ -2,6 +2,7 @@
 
 mod gpu;
 mod reference;
+mod show;
 mod verify;
 
 use glam::Vec3;
@@ -26,6 +27,7 @@ pub const MODEL: Model = Model {
     about: "a flock in a cube",
     noun: POPULATION.noun,
     shape: Shape::Table(SCHEMA, POPULATION),
+    has_player: false,
     parameters: || BoidsParams::default().list(),
     start,
     verify: verify::verify,

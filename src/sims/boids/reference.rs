@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Boid, BoidsParams};
 use crate::Result;
 use crate::entities::{Random, Spawned};
-use crate::sims::{Parameters, Simulation, State};
+use crate::sims::{Live, Parameter, Parameters, Simulation, State};
 use crate::spatial::Plan;
 use crate::spatial::reference::{CellGrid, resolve};
 
@@ -190,20 +190,13 @@ fn vortex(p: Vec3, half_box: f32) -> Vec3 {
     Vec3::new(-p.z * swirl, (0.6 - 0.4 * q) * (0.8 * PI * q).cos(), p.x * swirl)
 }
 
-impl Simulation for Flock {
-    fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        self.params.check()?;
-        // One hand-over to the thread pool, rather than several a step.
-        rayon::scope(|_| (0..steps).for_each(|_| self.step()));
-        Ok(())
-    }
-
+impl Live for Flock {
     fn steps(&self) -> u64 {
         self.steps
     }
 
-    fn state_blocking(&mut self) -> Result<State> {
-        Ok(super::to_state(&self.boids()))
+    fn parameters(&self) -> Vec<Parameter> {
+        self.params.list()
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -212,5 +205,18 @@ impl Simulation for Flock {
 
     fn plan(&self) -> Option<Plan> {
         Some(self.plan)
+    }
+}
+
+impl Simulation for Flock {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        self.params.check()?;
+        // One hand-over to the thread pool, rather than several a step.
+        rayon::scope(|_| (0..steps).for_each(|_| self.step()));
+        Ok(())
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        Ok(super::to_state(&self.boids()))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Boid, Boids, BoidsParams, Flock};
 use crate::gpu::Gpu;
-use crate::sims::Simulation;
+use crate::sims::{Live, Simulation};
 use crate::spatial::Plan;
 use crate::{Error, Result};
 

@@ -5,13 +5,14 @@ use glam::Vec3;
 use super::{HitParams, Pilot, Target};
 use crate::entities::PoolDesc;
 use crate::gpu::Gpu;
-use crate::sims::{ModelEvent, Parameters, Simulation, State};
+use crate::sims::particles::Bursts;
+use crate::sims::{Live, ModelEvent, Parameter, Parameters, Show, Simulation, State};
 use crate::spatial::ColliderDesc;
 use crate::world::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, Step, World};
 use crate::{Result, gpu_struct, wgsl};
 
 gpu_struct! {
-    struct Player { position: Vec3, radius: f32, offset: Vec3 }
+    pub(super) struct Player { position: Vec3, radius: f32, offset: Vec3 }
 }
 
 /// `hit` on the GPU.
@@ -26,11 +27,14 @@ pub struct Hit {
     pub targets: Pool<Target>,
     /// The kernel that has yet to give the targets their places.
     scatter: Option<EntityKernel<f32>>,
-    target_colliders: PoolColliders<f32>,
-    player_collider: PoolColliders<Player>,
+    pub(super) target_colliders: PoolColliders<f32>,
+    pub(super) player_collider: PoolColliders<Player>,
     contacts: PoolContacts,
     destroy: EntityKernel,
     hits: Events<Vec3>,
+    pub(super) bursts: Bursts,
+    /// The hits that have been drained.
+    pub(super) destroyed: usize,
 }
 
 impl Hit {
@@ -85,6 +89,8 @@ impl Hit {
             contacts,
             destroy,
             hits,
+            bursts: Bursts::default(),
+            destroyed: 0,
         })
     }
 
@@ -104,13 +110,13 @@ impl Hit {
         self.world.run(steps, step).await
     }
 
-    fn place_targets(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+    pub(super) fn place_targets(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         self.scatter.take().map_or(Ok(()), |scatter| {
             self.world.edit(encoder, |step| step.run(scatter, &self.params.extent))
         })
     }
 
-    fn stepper(&self) -> Result<impl FnMut(&mut Step) -> Result<()> + use<>> {
+    pub(super) fn stepper(&self) -> Result<impl FnMut(&mut Step) -> Result<()> + use<>> {
         self.params.check()?;
         let Self { pilot, target_colliders, player_collider, contacts, destroy, .. } = *self;
         let params = self.params.clone();
@@ -127,13 +133,23 @@ impl Hit {
     }
 }
 
+impl Live for Hit {
+    fn steps(&self) -> u64 {
+        self.world.steps()
+    }
+
+    fn parameters(&self) -> Vec<Parameter> {
+        self.params.list()
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        self.params.set(key, value)
+    }
+}
+
 impl Simulation for Hit {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
         pollster::block_on(self.run(steps))
-    }
-
-    fn steps(&self) -> u64 {
-        self.world.steps()
     }
 
     fn state_blocking(&mut self) -> Result<State> {
@@ -144,13 +160,15 @@ impl Simulation for Hit {
         ))
     }
 
-    fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        self.params.set(key, value)
-    }
-
     fn drain(&mut self) -> Result<Vec<ModelEvent>> {
         let mut hits = self.world.drain(self.hits)?;
         hits.sort_by_key(|hit| (hit.step, hit.source.id));
+        self.destroyed += hits.len();
+        hits.iter().for_each(|hit| self.bursts.note(hit.step, hit.value, 60, super::show::SPARKS));
         Ok(hits.iter().map(|hit| super::hit_event(hit.step, hit.source.id, hit.value)).collect())
+    }
+
+    fn show(&mut self) -> Option<&mut dyn Show> {
+        Some(self)
     }
 }

@@ -2,6 +2,7 @@
 
 mod gpu;
 mod reference;
+mod show;
 
 use glam::{DVec3, Vec3};
 
@@ -25,6 +26,7 @@ pub const MODEL: Model = Model {
     about: "a sphere that destroys the targets in its way",
     noun: POPULATION.noun,
     shape: Shape::Table(Table::SPHERES, POPULATION),
+    has_player: false,
     parameters: || HitParams::default().list(),
     start,
     verify,

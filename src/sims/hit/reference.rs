@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{HitParams, Pilot, Target};
 use crate::Result;
 use crate::entities::{Handle, Random, Spawned};
-use crate::sims::{ModelEvent, Parameters, Simulation, State};
+use crate::sims::{Live, ModelEvent, Parameter, Parameters, Simulation, State};
 
 /// `hit` on the CPU.
 pub struct Range {
@@ -54,21 +54,27 @@ impl Range {
     }
 }
 
+impl Live for Range {
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    fn parameters(&self) -> Vec<Parameter> {
+        self.params.list()
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        self.params.set(key, value)
+    }
+}
+
 impl Simulation for Range {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
         self.params.check().map(|()| (0..steps).for_each(|_| self.step()))
     }
 
-    fn steps(&self) -> u64 {
-        self.steps
-    }
-
     fn state_blocking(&mut self) -> Result<State> {
         Ok(super::to_state(&self.params, self.targets.iter().map(|(target, _)| *target)))
-    }
-
-    fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        self.params.set(key, value)
     }
 
     fn drain(&mut self) -> Result<Vec<ModelEvent>> {

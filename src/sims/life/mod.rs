@@ -1,13 +1,16 @@
 //! Conway's Life, and every rule like it, on a board of any size.
 
 mod pattern;
+mod show;
 
 use glam::{IVec2, UVec2};
 
 pub use pattern::Pattern;
 
-use super::{Model, ParameterValue, Parameters, Setup, Shape, Simulation, State};
-use crate::gpu::Gpu;
+use super::{
+    Live, Model, Parameter, ParameterValue, Parameters, Setup, Shape, Show, Simulation, State,
+};
+use crate::gpu::{Gpu, Recorder};
 use crate::lattice::{
     BoardDesc, Cells, Edges, LifeBoard, Neighborhood, Rule, RuleOnBoard, reference,
 };
@@ -22,6 +25,7 @@ pub const MODEL: Model = Model {
     about: "Conway's Life, and rules like it",
     noun: "live cells",
     shape: Shape::Pattern,
+    has_player: false,
     parameters: || LifeParams::default().list(),
     start,
     verify,
@@ -71,8 +75,36 @@ pub struct Life {
 }
 
 enum Engine {
-    Gpu(Gpu, Box<LifeBoard>),
+    Gpu(Box<OnDevice>),
     Cpu(Cells),
+}
+
+struct OnDevice {
+    gpu: Gpu,
+    board: LifeBoard,
+    /// What the next recorder is to do first.
+    edits: Vec<Edit>,
+    /// Where the mouse drew in the last frame.
+    pen: Option<IVec2>,
+}
+
+enum Edit {
+    Stamp(Cells),
+    Scatter(u64, f32),
+    Rule(Rule),
+}
+
+impl OnDevice {
+    fn board(&mut self, recorder: &mut Recorder) -> Result<&mut LifeBoard> {
+        for edit in self.edits.drain(..) {
+            match edit {
+                Edit::Stamp(cells) => self.board.stamp(recorder, &cells, IVec2::ZERO),
+                Edit::Scatter(seed, density) => self.board.scatter(recorder, seed, density),
+                Edit::Rule(rule) => self.board.set_rule(recorder, rule),
+            }?;
+        }
+        Ok(&mut self.board)
+    }
 }
 
 impl Life {
@@ -114,12 +146,14 @@ impl Life {
         let engine =
             match gpu {
                 Some(gpu) => {
-                    let mut board = LifeBoard::new(gpu, &desc, rule)?;
-                    gpu.run_blocking(|recorder| match &cells {
-                        Some(cells) => board.stamp(recorder, cells, IVec2::ZERO),
-                        None => board.scatter(recorder, setup.seed, params.density),
-                    })?;
-                    Engine::Gpu(gpu.clone(), Box::new(board))
+                    let edits =
+                        vec![cells.map_or(Edit::Scatter(setup.seed, params.density), Edit::Stamp)];
+                    Engine::Gpu(Box::new(OnDevice {
+                        gpu: gpu.clone(),
+                        board: LifeBoard::new(gpu, &desc, rule)?,
+                        edits,
+                        pen: None,
+                    }))
                 }
                 None => Engine::Cpu(cells.map_or_else(
                     || reference::scatter(size, &rule, setup.seed, params.density),
@@ -128,11 +162,6 @@ impl Life {
             };
         Ok(Self { params, desc, engine, steps: 0 })
     }
-
-    /// The board, if it is on a device.
-    pub fn board(&mut self) -> Option<&mut LifeBoard> {
-        if let Engine::Gpu(_, board) = &mut self.engine { Some(board) } else { None }
-    }
 }
 
 fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
@@ -140,40 +169,13 @@ fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
     Ok(Box::new(Life::new(gpu, &setup)?))
 }
 
-impl Simulation for Life {
-    fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        match &mut self.engine {
-            Engine::Cpu(cells) => {
-                reference::step(cells, &self.params.rule.rule, self.desc.edges, steps)?
-            }
-            Engine::Gpu(gpu, board) => {
-                let at_once = BATCHES_PER_SUBMIT * u64::from(board.batch(gpu));
-                for done in (0..steps).step_by(at_once as usize) {
-                    gpu.run_blocking(|recorder| board.step(recorder, at_once.min(steps - done)))?;
-                }
-            }
-        }
-        self.steps += steps;
-        Ok(())
-    }
-
-    fn batch(&self) -> u64 {
-        if let Engine::Gpu(gpu, board) = &self.engine { board.batch(gpu).into() } else { 1 }
-    }
-
+impl Live for Life {
     fn steps(&self) -> u64 {
         self.steps
     }
 
-    fn state_blocking(&mut self) -> Result<State> {
-        let cells = match &mut self.engine {
-            Engine::Gpu(gpu, board) => board.read_blocking(gpu)?,
-            Engine::Cpu(cells) => cells.clone(),
-        };
-        Ok(State::Pattern(Pattern::of_board(
-            cells,
-            Some(RuleOnBoard { rule: self.params.rule.rule, board: Some(self.desc) }),
-        )))
+    fn parameters(&self) -> Vec<Parameter> {
+        self.params.list()
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -189,9 +191,10 @@ impl Simulation for Life {
         }
         let edges = params.edges.or(named.map(|named| named.edges)).unwrap_or(self.desc.edges);
         match &mut self.engine {
-            Engine::Gpu(gpu, board) => gpu
-                .run_blocking(|recorder| board.set_rule(recorder, rule))
-                .map(|()| board.set_edges(edges))?,
+            Engine::Gpu(device) => {
+                device.edits.push(Edit::Rule(rule));
+                device.board.set_edges(edges);
+            }
             Engine::Cpu(cells) if rule.states != self.params.rule.rule.states => {
                 *cells = reference::live_cells(cells, &rule)?
             }
@@ -199,6 +202,54 @@ impl Simulation for Life {
         }
         (self.params, self.desc.edges) = (params, edges);
         Ok(())
+    }
+}
+
+impl Simulation for Life {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        match &mut self.engine {
+            Engine::Cpu(cells) => {
+                reference::step(cells, &self.params.rule.rule, self.desc.edges, steps)?
+            }
+            Engine::Gpu(device) => {
+                let gpu = device.gpu.clone();
+                if !device.edits.is_empty() {
+                    gpu.run_blocking(|recorder| device.board(recorder).map(drop))?;
+                }
+                let at_once = BATCHES_PER_SUBMIT * u64::from(device.board.batch(&gpu));
+                for done in (0..steps).step_by(at_once as usize) {
+                    gpu.run_blocking(|recorder| {
+                        device.board.step(recorder, at_once.min(steps - done))
+                    })?;
+                }
+            }
+        }
+        self.steps += steps;
+        Ok(())
+    }
+
+    fn show(&mut self) -> Option<&mut dyn Show> {
+        matches!(self.engine, Engine::Gpu(_)).then_some(self)
+    }
+
+    fn batch(&self) -> u64 {
+        if let Engine::Gpu(device) = &self.engine {
+            device.board.batch(&device.gpu).into()
+        } else {
+            1
+        }
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        self.run_blocking(0)?;
+        let cells = match &mut self.engine {
+            Engine::Gpu(device) => device.board.read_blocking(&device.gpu)?,
+            Engine::Cpu(cells) => cells.clone(),
+        };
+        Ok(State::Pattern(Pattern::of_board(
+            cells,
+            Some(RuleOnBoard { rule: self.params.rule.rule, board: Some(self.desc) }),
+        )))
     }
 }
 

@@ -5,14 +5,16 @@ use std::f64::consts::TAU;
 use glam::{DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
+use super::show::Hand;
 use super::{Effect, Emitter, EmitterId, Group, Orbit, Orbiter, ParticleSystem};
 use crate::gpu::{Gpu, Recorder};
 use crate::sims::{
-    Model, Parameters, Population, Setting, Setup, Shape, Simulation, State, Table, in_submits,
+    Live, Model, Parameter, Parameters, Population, Setting, Setup, Shape, Show, Simulation, State,
+    Table, in_submits,
 };
 use crate::{Error, Result, parameters};
 
-const POPULATION: Population =
+pub(super) const POPULATION: Population =
     Population { noun: "particles", usual: 1500, record_bytes: 48, total_bytes: 128 };
 const TOLERANCE: f64 = 1e-4;
 const YEAR: f64 = 365.25 * 86_400.0;
@@ -23,6 +25,7 @@ pub const MODEL: Model = Model {
     about: "particles that orbit moving emitters",
     noun: POPULATION.noun,
     shape: Shape::Output(Table::POINTS[0], POPULATION),
+    has_player: false,
     parameters: || ParticlesParams::default().list(),
     start,
     verify,
@@ -56,7 +59,7 @@ parameters! {
 
 impl ParticlesParams {
     /// An emitter's share of `total` particles. The first ones get what is left over.
-    fn orbit(&self, emitter: u32, total: u32) -> Orbit {
+    pub(super) fn orbit(&self, emitter: u32, total: u32) -> Orbit {
         let Self { radius, size, spin, amplitude, frequency, color1, color2, color3, .. } = *self;
         let count = total / self.emitters + u32::from(emitter < total % self.emitters);
         Orbit {
@@ -87,18 +90,29 @@ impl ParticlesParams {
 pub struct Orbits {
     /// The particles.
     pub system: ParticleSystem,
-    params: ParticlesParams,
-    count: u32,
-    gpu: Gpu,
-    groups: Vec<(EmitterId, Group)>,
+    pub(super) params: ParticlesParams,
+    pub(super) count: u32,
+    pub(super) gpu: Gpu,
+    /// Each with where it has been dragged to, if it has.
+    pub(super) emitters: Vec<(EmitterId, Option<Vec3>)>,
+    /// Oldest first.
+    pub(super) groups: Vec<Group>,
+    pub(super) hand: Hand,
 }
 
 impl Orbits {
     /// With `count` particles in all.
     pub fn new(gpu: &Gpu, seed: u64, params: ParticlesParams, count: u32) -> Result<Self> {
         let system = ParticleSystem::new(gpu, seed, Some(Orbit::motion()))?;
-        let mut orbits =
-            Self { system, params: params.clone(), count, gpu: gpu.clone(), groups: Vec::new() };
+        let mut orbits = Self {
+            system,
+            params: params.clone(),
+            count,
+            gpu: gpu.clone(),
+            emitters: Vec::new(),
+            groups: Vec::new(),
+            hand: Hand::default(),
+        };
         orbits.set_params(params).map(|()| orbits)
     }
 
@@ -106,27 +120,56 @@ impl Orbits {
     pub fn set_params(&mut self, params: ParticlesParams) -> Result<()> {
         params.check().and(params.orbit(0, 0).effect())?;
         self.system.clear()?;
-        self.groups.drain(..).try_for_each(|(emitter, _)| self.system.remove_emitter(emitter))?;
-        for index in 0..params.emitters {
-            let emitter = self.system.add_emitter(Emitter {
-                position: params.emitter(index, self.system.steps()).as_vec3(),
-            });
-            let effect = Effect { seed: Some(index), ..params.orbit(index, self.count).effect()? };
-            self.groups.push((emitter, self.system.emit(emitter, &effect)?));
+        let wanted = params.emitters as usize;
+        self.emitters
+            .drain(wanted.min(self.emitters.len())..)
+            .try_for_each(|(emitter, _)| self.system.remove_emitter(emitter))?;
+        self.emitters.resize_with(wanted, || {
+            (self.system.add_emitter(Emitter { position: Vec3::ZERO }), None)
+        });
+        (self.system.time, self.params, self.groups, self.hand) =
+            (params.time, params, Vec::new(), Hand::default());
+        for (index, (emitter, _)) in (0..).zip(&self.emitters) {
+            let effect =
+                Effect { seed: Some(index), ..self.params.orbit(index, self.count).effect()? };
+            self.groups.push(self.system.emit(*emitter, &effect)?);
         }
-        (self.system.time, self.params) = (params.time, params);
         Ok(())
+    }
+
+    pub(super) fn place_of(&self, emitter: usize, step: u64) -> Vec3 {
+        self.emitters[emitter]
+            .1
+            .unwrap_or_else(|| self.params.emitter(emitter as u32, step).as_vec3())
+    }
+
+    /// Moves the emitters, and records one step, or with `false` an update in which no time passes.
+    pub(super) fn update(&mut self, recorder: &mut Recorder, steps: bool) -> Result<()> {
+        for index in 0..self.emitters.len() {
+            let position = self.place_of(index, self.system.steps() + u64::from(steps));
+            self.system.set_emitter(self.emitters[index].0, Emitter { position })?;
+        }
+        if steps { self.system.step(recorder) } else { self.system.refresh(recorder) }
     }
 
     /// Moves the emitters, and records one step.
     pub fn step(&mut self, recorder: &mut Recorder) -> Result<()> {
-        for (index, (emitter, _)) in (0..).zip(&self.groups) {
-            self.system.set_emitter(
-                *emitter,
-                Emitter { position: self.params.emitter(index, self.system.steps() + 1).as_vec3() },
-            )?;
-        }
-        self.system.step(recorder)
+        self.update(recorder, true)
+    }
+}
+
+impl Live for Orbits {
+    fn steps(&self) -> u64 {
+        self.system.steps()
+    }
+
+    fn parameters(&self) -> Vec<Parameter> {
+        self.params.list()
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let mut params = self.params.clone();
+        params.set(key, value).and_then(|()| self.set_params(params))
     }
 }
 
@@ -135,26 +178,21 @@ impl Simulation for Orbits {
         in_submits(&self.gpu.clone(), steps, |recorder| self.step(recorder))
     }
 
-    fn steps(&self) -> u64 {
-        self.system.steps()
-    }
-
     fn state_blocking(&mut self) -> Result<State> {
-        self.gpu.run_blocking(|recorder| self.system.refresh(recorder))?;
+        self.gpu.clone().run_blocking(|recorder| self.update(recorder, false))?;
         let particles = self.system.particles().read_blocking(&self.gpu)?;
         let slots = self
             .groups
             .iter()
-            .map(|&(_, group)| self.system.slots(group))
+            .map(|&group| self.system.slots(group))
             .collect::<Result<Vec<_>>>()?;
         let positions =
             slots.into_iter().flatten().map(|slot| particles[slot as usize].position.to_array());
         Ok(State::Table(Table::of(Table::POINTS[0], positions)))
     }
 
-    fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        let mut params = self.params.clone();
-        params.set(key, value).and_then(|()| self.set_params(params))
+    fn show(&mut self) -> Option<&mut dyn Show> {
+        Some(self)
     }
 }
 
@@ -199,6 +237,23 @@ impl ClosedForm {
     }
 }
 
+impl Live for ClosedForm {
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    fn parameters(&self) -> Vec<Parameter> {
+        self.params.list()
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let mut params = self.params.clone();
+        params.set(key, value)?;
+        Self::new(self.seed, params, self.orbiters.len() as u32, self.steps)
+            .map(|changed| *self = changed)
+    }
+}
+
 impl Simulation for ClosedForm {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
         for _ in 0..steps {
@@ -208,19 +263,8 @@ impl Simulation for ClosedForm {
         Ok(())
     }
 
-    fn steps(&self) -> u64 {
-        self.steps
-    }
-
     fn state_blocking(&mut self) -> Result<State> {
         Ok(State::Table(Table::of(Table::POINTS[0], self.positions.iter().map(Vec3::to_array))))
-    }
-
-    fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        let mut params = self.params.clone();
-        params.set(key, value)?;
-        Self::new(self.seed, params, self.orbiters.len() as u32, self.steps)
-            .map(|changed| *self = changed)
     }
 }
 

@@ -21,13 +21,16 @@
 //! # Ok::<(), teem::Error>(())
 //! ```
 
+mod bursts;
 mod demo;
 mod effect;
 mod groups;
 mod orbit;
+mod show;
 mod storage;
 mod system;
 
+pub use bursts::Bursts;
 pub use demo::{MODEL, Orbits, ParticlesParams};
 pub use effect::{Effect, Release, Volume};
 pub use groups::Group;

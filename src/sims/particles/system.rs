@@ -11,6 +11,7 @@ use super::storage::{PAGE, Storage};
 use super::{Effect, Group};
 use crate::entities::Random;
 use crate::gpu::{Buffer, Gpu, GpuType, Kernel, Params, Receipts, Recorder, Shader, Source};
+use crate::render::{Canvas, Instances, Look};
 use crate::spatial::Collider;
 use crate::{Error, Result, gpu_struct, wgsl};
 
@@ -245,6 +246,18 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
     /// Records one step of 1/60 s.
     pub fn step(&mut self, recorder: &mut Recorder) -> Result<()> {
         self.update(recorder, 1)
+    }
+
+    /// Lets steps pass without an update. The next one makes up for them.
+    pub fn skip(&mut self, steps: u64) {
+        self.clock.steps += steps;
+    }
+
+    /// Draws the groups that are shown. A particle's size and colour are its own.
+    pub fn draw(&self, canvas: &mut Canvas, look: &Look) -> Result<()> {
+        let all = Instances::of_buffer(self.particles(), self.particles().len(), "position")?;
+        canvas
+            .draw(&all.size("size")?.color("color")?.velocity("velocity")?.only(self.shown()), look)
     }
 
     /// Records an update in which no time passes, to place new groups and follow moved emitters.

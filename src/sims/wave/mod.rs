@@ -1,16 +1,17 @@
 //! Ripples on a torus. Levels are whole 256ths, so that every device gives the same bits.
 
 mod reference;
+mod show;
 
 use glam::UVec2;
 
 pub use reference::Pond;
 
-use super::{Model, Setup, Shape, Simulation, State};
+use super::{Live, Model, Parameters, Setup, Shape, Show, Simulation, State};
 use crate::error::ensure;
 use crate::gpu::{Gpu, Recorder};
 use crate::lattice::{Board, BoardDesc, Edges, Stencil};
-use crate::{Error, Result, wgsl};
+use crate::{Result, wgsl};
 
 /// The model `wave`.
 pub const MODEL: Model = Model {
@@ -18,6 +19,7 @@ pub const MODEL: Model = Model {
     about: "ripples on a torus",
     noun: "cells",
     shape: Shape::Levels,
+    has_player: false,
     parameters: Vec::new,
     start,
     verify,
@@ -44,40 +46,61 @@ pub struct Wave {
     pub board: Board<u32>,
     gpu: Gpu,
     ripple: Stencil<u32>,
+    /// What the next recorder is to do first.
+    start: Option<Start>,
     steps: u64,
 }
 
+enum Start {
+    Scattered(u64),
+    From(Levels),
+}
+
 impl Wave {
-    /// A board that is flat and still.
-    pub fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
-        let board = Board::new(gpu, &BoardDesc { size, edges: Edges::Torus })?;
-        let ripple = Stencil::new(gpu, &board, wgsl!("../../../shaders/sims/wave/ripple.wgsl"))?;
-        Ok(Self { board, gpu: gpu.clone(), ripple, steps: 0 })
+    /// The usual start: a slope with noise that grows downwards.
+    pub fn scattered(gpu: &Gpu, size: UVec2, seed: u64) -> Result<Self> {
+        Self::with(gpu, size, Start::Scattered(seed))
     }
 
-    /// Records the usual start: a slope with noise that grows downwards.
-    pub fn scatter(&mut self, recorder: &mut Recorder, seed: u64) -> Result<()> {
-        let mut scatter = Stencil::<u32>::new(
-            &self.gpu,
-            &self.board,
-            wgsl!("../../../shaders/sims/wave/scatter.wgsl"),
-        )?;
-        scatter.seed = seed;
-        scatter.record(recorder, &mut self.board, &())
+    /// From these levels.
+    pub fn new(gpu: &Gpu, levels: Levels) -> Result<Self> {
+        Self::with(gpu, levels.size, Start::From(levels))
+    }
+
+    fn with(gpu: &Gpu, size: UVec2, start: Start) -> Result<Self> {
+        let board = Board::new(gpu, &BoardDesc { size, edges: Edges::Torus })?;
+        let ripple = Stencil::new(gpu, &board, wgsl!("../../../shaders/sims/wave/ripple.wgsl"))?;
+        Ok(Self { board, gpu: gpu.clone(), ripple, start: Some(start), steps: 0 })
+    }
+
+    fn begin(&mut self, recorder: &mut Recorder) -> Result<()> {
+        match self.start.take() {
+            Some(Start::From(levels)) => {
+                self.board.write(recorder, UVec2::ZERO, levels.size.x, &levels.cells)
+            }
+            Some(Start::Scattered(seed)) => {
+                let mut scatter = Stencil::<u32>::new(
+                    &self.gpu,
+                    &self.board,
+                    wgsl!("../../../shaders/sims/wave/scatter.wgsl"),
+                )?;
+                scatter.seed = seed;
+                scatter.record(recorder, &mut self.board, &())
+            }
+            None => Ok(()),
+        }
     }
 
     /// Records one step.
     pub fn step(&mut self, recorder: &mut Recorder) -> Result<()> {
+        self.begin(recorder)?;
         self.ripple.record(recorder, &mut self.board, &()).map(|()| self.steps += 1)
     }
 }
 
 fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
     setup.check_for(&MODEL, false)?;
-    setup.settings.iter().try_for_each(|setting| {
-        no_such_parameter(&setting.key)
-            .map_err(|error| Error::Input(format!("{}: {error}", setting.origin)))
-    })?;
+    <()>::with(&setup.settings)?;
     let loaded = if let Some(State::Levels(levels)) = setup.load { Some(levels) } else { None };
     let size =
         loaded.as_ref().map(|levels| levels.size).or(setup.size).unwrap_or(Setup::USUAL_SIZE);
@@ -90,44 +113,38 @@ fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
         asked.x,
         asked.y
     );
-    let Some(gpu) = gpu else {
-        return Ok(Box::new(
-            loaded.map_or_else(
-                || Pond::scattered(size, setup.seed),
-                |levels| Ok(Pond::new(levels)),
-            )?,
-        ));
-    };
-    let mut wave = Wave::new(gpu, size)?;
-    gpu.run_blocking(|recorder| match &loaded {
-        Some(levels) => wave.board.write(recorder, UVec2::ZERO, size.x, &levels.cells),
-        None => wave.scatter(recorder, setup.seed),
-    })?;
-    Ok(Box::new(wave))
+    Ok(match (gpu, loaded) {
+        (Some(gpu), Some(levels)) => Box::new(Wave::new(gpu, levels)?),
+        (Some(gpu), None) => Box::new(Wave::scattered(gpu, size, setup.seed)?),
+        (None, Some(levels)) => Box::new(Pond::new(levels)),
+        (None, None) => Box::new(Pond::scattered(size, setup.seed)?),
+    })
 }
 
-fn no_such_parameter(key: &str) -> Result<()> {
-    Err(Error::Input(format!("unknown parameter {key:?}; wave has none")))
+impl Live for Wave {
+    fn steps(&self) -> u64 {
+        self.steps
+    }
 }
 
 impl Simulation for Wave {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        if self.start.is_some() {
+            self.gpu.clone().run_blocking(|recorder| self.begin(recorder))?;
+        }
         super::in_submits(&self.gpu.clone(), steps, |recorder| self.step(recorder))
     }
 
-    fn steps(&self) -> u64 {
-        self.steps
-    }
-
     fn state_blocking(&mut self) -> Result<State> {
+        self.run_blocking(0)?;
         Ok(State::Levels(Levels {
             size: self.board.desc().size,
             cells: self.board.read_blocking(&self.gpu)?,
         }))
     }
 
-    fn set(&mut self, key: &str, _: &str) -> Result<()> {
-        no_such_parameter(key)
+    fn show(&mut self) -> Option<&mut dyn Show> {
+        Some(self)
     }
 }
 

@@ -7,7 +7,7 @@ use super::Levels;
 use crate::Result;
 use crate::entities::Random;
 use crate::lattice::{BoardDesc, Edges};
-use crate::sims::{Simulation, State};
+use crate::sims::{Live, Simulation, State};
 
 /// Wave on the CPU.
 pub struct Pond {
@@ -22,7 +22,7 @@ impl Pond {
         Self { next: levels.cells.clone(), levels, steps: 0 }
     }
 
-    /// As [`Wave::scatter`](super::Wave::scatter).
+    /// As [`Wave::scattered`](super::Wave::scattered).
     pub fn scattered(size: UVec2, seed: u64) -> Result<Self> {
         BoardDesc { size, edges: Edges::Torus }.check_fits(4 * u64::from(size.x))?;
         let (random, [width, height]) =
@@ -77,21 +77,19 @@ fn ripple([above, row, below]: [&[u32]; 3], column_sums: &mut Vec<u32>, next: &m
     }
 }
 
+impl Live for Pond {
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+}
+
 impl Simulation for Pond {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
         rayon::scope(|_| (0..steps).for_each(|_| self.step()));
         Ok(())
     }
 
-    fn steps(&self) -> u64 {
-        self.steps
-    }
-
     fn state_blocking(&mut self) -> Result<State> {
         Ok(State::Levels(self.levels.clone()))
-    }
-
-    fn set(&mut self, key: &str, _: &str) -> Result<()> {
-        super::no_such_parameter(key)
     }
 }

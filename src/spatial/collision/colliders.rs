@@ -186,6 +186,16 @@ impl Colliders {
         self.crowding.follow(recorder, &self.sort)
     }
 
+    /// The colliders of the last build.
+    pub fn colliders(&self) -> &Buffer<Collider> {
+        &self.colliders
+    }
+
+    /// How many there were.
+    pub fn count(&self) -> &Count {
+        &self.count
+    }
+
     /// Fails if a build that has finished since the last call met NaN or infinity. Never waits.
     pub fn check(&mut self) -> Result<()> {
         match self.crowding.take_flagged()? {

@@ -1,9 +1,9 @@
 //! All overlaps of spheres that the host holds, in one call.
 
 use std::borrow::Cow;
-use std::time::Instant;
 
 use glam::{DVec3, Vec3};
+use web_time::Instant;
 
 use super::{Collider, ColliderDesc, Colliders, Contacts};
 use crate::Result;

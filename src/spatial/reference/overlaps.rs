@@ -1,10 +1,10 @@
 //! All overlaps of spheres, in `f64`.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use glam::DVec3;
 use rayon::prelude::*;
+use web_time::Instant;
 
 use super::CellGrid;
 use super::pairs::{RADIUS, images};

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
 
 use glam::DVec3;
 use rayon::prelude::*;
+use web_time::Instant;
 
 use super::CellGrid;
 use crate::Result;

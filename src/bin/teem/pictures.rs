@@ -1,0 +1,28 @@
+//! The arguments that say what pictures look like.
+
+use teem::Result;
+use teem::glam::U64Vec2;
+use teem::glam::UVec2;
+
+use crate::setup::parse_sides;
+
+#[derive(clap::Args)]
+pub struct PictureArguments {
+    /// The size of pictures
+    #[arg(long, value_name = "WxH", default_value = "1280x720")]
+    image_size: String,
+    /// Leave the background of pictures clear
+    #[arg(long)]
+    pub transparent: bool,
+    /// Draw grid cells and colliders
+    #[arg(long)]
+    pub wires: bool,
+}
+
+impl PictureArguments {
+    pub fn size(&self) -> Result<UVec2> {
+        Ok(U64Vec2::from(parse_sides(&self.image_size)?)
+            .min(U64Vec2::splat(u32::MAX.into()))
+            .as_uvec2())
+    }
+}

@@ -1,0 +1,58 @@
+//! `teem view`.
+
+use teem::sims::Model;
+use teem::viewer::Viewer;
+use teem::{Error, Result};
+
+use crate::backend::{Backend, Kind};
+use crate::outputs::Outputs;
+use crate::pictures::PictureArguments;
+use crate::report::Report;
+use crate::setup::{SetupArguments, models_help};
+
+#[derive(clap::Args)]
+#[command(after_help = models_help())]
+pub struct View {
+    /// One of the models below
+    model: String,
+    /// Close the window after this many frames
+    #[arg(long, value_name = "N")]
+    frames: Option<u64>,
+    /// Start paused
+    #[arg(long)]
+    paused: bool,
+    #[command(flatten)]
+    outputs: Outputs,
+    #[command(flatten)]
+    setup: SetupArguments,
+    #[command(flatten)]
+    pictures: PictureArguments,
+}
+
+impl View {
+    pub fn run(self, backend: Backend) -> Result<Report> {
+        let model = Model::named(&self.model)?;
+        if backend.kind == Kind::Cpu {
+            return Err(Error::Input(
+                "the viewer draws from the device's buffers, so it needs --backend gpu or auto"
+                    .into(),
+            ));
+        }
+        self.outputs.check(model, &[])?;
+        let viewer = Viewer {
+            size: self.pictures.size()?,
+            is_paused: self.paused,
+            shows_wires: self.pictures.wires,
+            is_transparent: self.pictures.transparent,
+            frames: self.frames,
+            ..Viewer::new(model.name)
+        };
+        let (gpu, mut simulation) = viewer.show_model_blocking(
+            model,
+            self.setup.read(model.name, model.shape)?,
+            move |gpu| backend.tune(gpu),
+        )?;
+        let mut report = Report::new(Some(&gpu));
+        self.outputs.finish(model, &mut *simulation, &mut report).map(|()| report)
+    }
+}

@@ -1,0 +1,67 @@
+//! Life to watch, and to draw on.
+
+use glam::{IVec2, Vec2};
+
+use super::{Edit, Engine, Life, OnDevice};
+use crate::gpu::Recorder;
+use crate::render::{Camera, Canvas};
+use crate::sims::{Controls, Show};
+use crate::{Error, Result};
+
+impl Life {
+    fn on_device(&mut self) -> Result<&mut OnDevice> {
+        match &mut self.engine {
+            Engine::Gpu(device) => Ok(device),
+            Engine::Cpu(_) => Err(Error::Input("Life on the CPU cannot be drawn".into())),
+        }
+    }
+}
+
+impl Show for Life {
+    fn camera(&self) -> Camera {
+        Camera::facing(self.desc.size.as_vec2())
+    }
+
+    fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
+        let device = self.on_device()?;
+        let recorder = &mut Recorder::new(&device.gpu, encoder);
+        device.board(recorder)?.step(recorder, steps).map(|()| self.steps += steps)
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {
+        let board = self.on_device()?.board(canvas.recorder())?;
+        canvas.life(board)
+    }
+
+    fn control(&mut self, encoder: &mut wgpu::CommandEncoder, controls: &Controls) -> Result<bool> {
+        let (size, device) = (self.desc.size, self.on_device()?);
+        device.edits.extend(controls.action.map(|_| Edit::Scatter(0, 0.0)));
+        let pen = controls.pointer.filter(|_| controls.is_pressed).map(|ray| ray.cell_on(size));
+        if let Some(end) = pen {
+            let start = device.pen.unwrap_or(end);
+            let length =
+                (end.as_i64vec2() - start.as_i64vec2()).abs().max_element().clamp(1, 1 << 16);
+            let line = (0..=length).map(|along| {
+                Vec2::lerp(start.as_vec2(), end.as_vec2(), along as f32 / length as f32)
+                    .round()
+                    .as_ivec2()
+            });
+            let on_board = line
+                .filter(|cell| cell.cmpge(IVec2::ZERO).all() && cell.cmplt(size.as_ivec2()).all());
+            let cells: Vec<_> =
+                on_board.map(|cell| (cell.as_uvec2(), u8::from(!controls.is_shifted))).collect();
+            let recorder = &mut Recorder::new(&device.gpu, encoder);
+            device.board(recorder)?.set_cells(recorder, &cells)?;
+        }
+        device.pen = pen;
+        Ok(true)
+    }
+
+    fn actions(&self) -> &'static [(&'static str, &'static str)] {
+        &[("X", "Clear")]
+    }
+
+    fn help(&self) -> &'static [(&'static str, &'static str)] {
+        &[("Left button", "draw cells; with Shift, erase them")]
+    }
+}

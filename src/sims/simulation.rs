@@ -1,0 +1,74 @@
+//! What every running model can do.
+
+use super::{ModelEvent, Parameter, Parameters, Show, State, Table};
+use crate::Result;
+use crate::gpu::{Gpu, Recorder};
+use crate::spatial::Plan;
+
+/// Something that steps, with parameters that can change while it does.
+pub trait Live {
+    /// The steps so far.
+    fn steps(&self) -> u64;
+
+    /// Every parameter, as it is now.
+    fn parameters(&self) -> Vec<Parameter> {
+        Vec::new()
+    }
+
+    /// Changes a parameter, from the next step on.
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        ().set(key, value)
+    }
+
+    /// The plan that searches its neighbours, if it has any.
+    fn plan(&self) -> Option<Plan> {
+        None
+    }
+}
+
+/// A model that is running, on either back end.
+pub trait Simulation: Live {
+    /// Runs steps to their end.
+    fn run_blocking(&mut self, steps: u64) -> Result<()>;
+
+    /// The steps that it is fastest to ask for in multiples of.
+    fn batch(&self) -> u64 {
+        1
+    }
+
+    /// The whole state.
+    fn state_blocking(&mut self) -> Result<State>;
+
+    /// The events since the last call, by step and then by id.
+    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
+        Ok(Vec::new())
+    }
+
+    /// The numbers that sum it up, by name.
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        Ok(Vec::new())
+    }
+
+    /// What its player has done in each step so far, if it has one.
+    fn recording(&self) -> Option<Table> {
+        None
+    }
+
+    /// What draws it and steps it without waiting, if it is on a device.
+    fn show(&mut self) -> Option<&mut dyn Show> {
+        None
+    }
+}
+
+/// Records `steps` steps, in submits of a sensible size, and waits for each.
+pub fn in_submits(
+    gpu: &Gpu,
+    steps: u64,
+    mut step: impl FnMut(&mut Recorder) -> Result<()>,
+) -> Result<()> {
+    const AT_ONCE: u64 = 64;
+    let submit = |done: u64| {
+        gpu.run_blocking(|recorder| (0..AT_ONCE.min(steps - done)).try_for_each(|_| step(recorder)))
+    };
+    (0..steps).step_by(AT_ONCE as usize).try_for_each(submit)
+}

@@ -1,0 +1,248 @@
+//! One frame of the viewer: commands, input, steps, and the picture.
+
+use eframe::egui;
+use web_time::{Duration, Instant};
+
+use super::Viewer;
+use super::capacity::CapacitySearch;
+use super::keys::{self, Command};
+use super::pace::Pace;
+use super::session::{Session, Source};
+use super::stage::{self, Stage};
+use super::timing::Timing;
+use crate::gpu::{Gpu, Recorder};
+use crate::render::View;
+use crate::{Error, Result};
+
+const BETWEEN_RELOADS: Duration = Duration::from_millis(300);
+
+pub(super) struct App {
+    pub settings: Viewer,
+    pub session: Session,
+    pub stage: Stage,
+    pub timing: Timing,
+    pub capacity: CapacitySearch,
+    pub commands: Vec<Command>,
+    pace: Pace,
+    shows_panel: bool,
+    shows_help: bool,
+    /// The last thing that a person should know, and until when it is shown.
+    notice: (String, Instant),
+    title: String,
+    frames: u64,
+    last_reload: Instant,
+    #[cfg(feature = "sound")]
+    speaker: Option<super::sound::Speaker>,
+}
+
+impl App {
+    pub fn new(
+        settings: Viewer,
+        context: &eframe::CreationContext,
+        source: Source,
+    ) -> Result<Self> {
+        let state = context
+            .wgpu_render_state
+            .as_ref()
+            .ok_or_else(|| Error::Window("eframe was started without wgpu".into()))?;
+        let gpu = Gpu::owning(&state.device, &state.queue);
+        let mut session = Session::new(gpu.clone(), source)?;
+        super::panel::style(&context.egui_ctx);
+        Ok(Self {
+            stage: Stage::new(&gpu, state, settings.size, session.show().camera())?,
+            title: settings.title.clone(),
+            settings,
+            session,
+            timing: Timing::default(),
+            capacity: CapacitySearch::default(),
+            commands: Vec::new(),
+            pace: Pace::default(),
+            shows_panel: true,
+            shows_help: false,
+            notice: ("H shows the keys".to_owned(), Instant::now() + Duration::from_secs(4)),
+            frames: 0,
+            last_reload: Instant::now(),
+            #[cfg(feature = "sound")]
+            speaker: super::sound::Speaker::open(),
+        })
+    }
+
+    /// Fails if it was the device's fault that the window closed.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn finish(self) -> Result<Session> {
+        self.session.gpu.check().map(|()| self.session)
+    }
+
+    fn tell(&mut self, text: String) {
+        self.notice = (text, Instant::now() + Duration::from_secs(8));
+    }
+
+    pub fn report(&mut self, outcome: Result<()>) {
+        outcome.unwrap_or_else(|error| self.tell(error.to_string()));
+    }
+
+    /// Returns the single steps that were asked for, and the show's own action.
+    fn obey(&mut self, context: &egui::Context) -> (u64, Option<&'static str>) {
+        if !context.text_edit_focused() {
+            // Otherwise Space and Enter would press the button that was last tabbed to as well.
+            context.memory_mut(egui::Memory::stop_text_input);
+            self.commands
+                .extend(context.input(|input| keys::pressed(input, self.session.show().actions())));
+        }
+        let (mut steps, mut action) = (0, None);
+        let mut commands = std::mem::take(&mut self.commands).into_iter();
+        while let Some(command) = commands.next() {
+            match command {
+                Command::Pause => self.settings.is_paused ^= true,
+                Command::Step => (self.settings.is_paused, steps) = (true, steps + 1),
+                Command::Reset => {
+                    let outcome = self.session.restart(self.session.source.setup.clone());
+                    self.report(outcome);
+                    steps = 0;
+                }
+                Command::Fly => self.stage.is_flying ^= true,
+                Command::Home => self.stage.camera = self.session.show().camera(),
+                Command::Wires => self.settings.shows_wires ^= true,
+                Command::Screenshot => {
+                    let outcome = self.screenshot();
+                    self.tell(outcome.unwrap_or_else(|error| error.to_string()));
+                }
+                Command::Panel => self.shows_panel ^= true,
+                Command::Help => self.shows_help ^= true,
+                Command::Quit if self.shows_help => self.shows_help = false,
+                Command::Quit => context.send_viewport_cmd(egui::ViewportCommand::Close),
+                Command::Action(key) => {
+                    // A show takes one action a frame.
+                    (action, self.commands) = (Some(key), commands.collect());
+                    break;
+                }
+            }
+        }
+        (steps, action)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn screenshot(&mut self) -> Result<String> {
+        use crate::render::Film;
+
+        let names = (1..).map(|number| {
+            std::path::PathBuf::from(format!("{}-{number}.png", self.settings.file_stem()))
+        });
+        let path = names.into_iter().find(|path| !path.exists()).expect("the numbers have no end");
+        let mut film = Film::new(&self.session.gpu, self.stage.size(), 4)?;
+        let (view, background) = (
+            View { shows_wires: self.settings.shows_wires, ..self.stage.view() },
+            Film::background(self.settings.is_transparent),
+        );
+        let image =
+            film.shoot_blocking(&view, background, |canvas| self.session.show().draw(canvas))?;
+        crate::formats::write_png(&path, &image).map(|()| format!("wrote {}", path.display()))
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn screenshot(&mut self) -> Result<String> {
+        Ok("a page cannot write files; use the browser's own screenshot".to_owned())
+    }
+
+    fn follow_files(&mut self, context: &egui::Context) -> Result<()> {
+        if let Some(path) = context
+            .input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()))
+        {
+            self.session.load(&path)?;
+            self.stage.camera = self.session.show().camera();
+        }
+        if self.last_reload.elapsed() > BETWEEN_RELOADS {
+            self.last_reload = Instant::now();
+            if self.session.show().reload()? > 0 {
+                self.tell("reloaded the shaders".to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    fn play(
+        &mut self,
+        ui: &mut egui::Ui,
+        single_steps: u64,
+        action: Option<&'static str>,
+    ) -> Result<()> {
+        let (gpu, controls) = (self.session.gpu.clone(), self.stage.take_input(ui, action)?);
+        let is_running = !self.settings.is_paused && !self.capacity.is_running();
+        let steps = if is_running {
+            self.pace.steps(ui.input(|input| input.unstable_dt), self.settings.speed)
+        } else {
+            single_steps
+        };
+        let view = View {
+            lag: if is_running { self.pace.lag() } else { 0.0 },
+            shows_wires: self.settings.shows_wires,
+            ..self.stage.view()
+        };
+
+        // What was recorded is submitted even after an error, so that the host and the device agree.
+        let (mut encoder, show) =
+            (gpu.device().create_command_encoder(&Default::default()), self.session.show());
+        let controlled = show
+            .control(&mut encoder, &controls)
+            .map(|takes_button| self.stage.yields_button = takes_button);
+        let stepped = show.advance(&mut encoder, steps);
+        let drawn = self.stage.expose(&mut Recorder::new(&gpu, &mut encoder), &view, show);
+        gpu.queue().submit([encoder.finish()]);
+        stage::write_hud(ui, &show.hud());
+
+        let events = show.take_events();
+        #[cfg(feature = "sound")]
+        self.speaker.iter().zip(&events).for_each(|(speaker, events)| speaker.play(events));
+        self.settings.is_paused |=
+            stepped.as_ref().is_err_and(|error| !matches!(error, Error::Simulation(_)));
+        controlled.and(stepped).and(drawn).and(events).and(self.timing.collect())
+    }
+
+    fn name_window(&mut self, context: &egui::Context) {
+        let title = match self.settings.is_paused {
+            true => {
+                format!("{}, paused at step {}", self.settings.title, self.session.show().steps())
+            }
+            false => self.settings.title.clone(),
+        };
+        if title != self.title {
+            context.send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+impl eframe::App for App {
+    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        let context = ui.ctx().clone();
+        let (single_steps, action) = self.obey(&context);
+        let followed = self.follow_files(&context);
+        self.report(followed);
+        if self.shows_panel {
+            self.panel(ui);
+        }
+        egui::CentralPanel::no_frame().show(ui, |ui| {
+            let played = self.play(ui, single_steps, action);
+            self.report(played);
+            if Instant::now() < self.notice.1 {
+                stage::write_notice(ui, &self.notice.0);
+            }
+        });
+        super::panel::help(&context, &mut self.shows_help, self.session.show());
+        self.name_window(&context);
+
+        self.frames += 1;
+        if self.settings.frames.is_some_and(|frames| self.frames >= frames)
+            || self.session.gpu.check().is_err()
+        {
+            self.settings.is_paused = true;
+            context.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
+        // A paused window only needs to notice changed files.
+        let is_still = self.settings.is_paused
+            && self.commands.is_empty()
+            && !self.stage.is_flying
+            && self.settings.frames.is_none();
+        context.request_repaint_after(if is_still { BETWEEN_RELOADS } else { Duration::ZERO });
+    }
+}

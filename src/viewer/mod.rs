@@ -1,0 +1,106 @@
+//! A window for any [`Show`], on winit and egui. In the browser it is a canvas.
+//!
+//! ```no_run
+//! use teem::sims::boids::Boids;
+//!
+//! teem::viewer::Viewer::new("a flock").launch_blocking(|gpu| {
+//!     let mut flock = Boids::new(gpu, 0, Default::default(), Default::default())?;
+//!     flock.set_count(20_000).map(|()| flock)
+//! })?;
+//! # Ok::<(), teem::Error>(())
+//! ```
+
+mod app;
+mod capacity;
+mod keys;
+mod pace;
+mod panel;
+mod parameters;
+mod session;
+#[cfg(feature = "sound")]
+mod sound;
+mod stage;
+mod timing;
+#[cfg(not(target_family = "wasm"))]
+mod window;
+
+use std::sync::Arc;
+
+pub use eframe;
+use eframe::egui_wgpu::{WgpuConfiguration, WgpuSetup};
+use glam::UVec2;
+
+use crate::Result;
+use crate::gpu::{Gpu, ranked};
+use crate::sims::{Model, Setup};
+use session::Source;
+
+/// The settings of the viewer.
+#[derive(Clone, Debug)]
+pub struct Viewer {
+    /// The name of the window. Pictures are called after it.
+    pub title: String,
+    /// The size of the picture at first, and of one that is made without a window.
+    pub size: UVec2,
+    /// The steps in each sixtieth of a second.
+    pub speed: f32,
+    /// Whether it starts paused.
+    pub is_paused: bool,
+    /// Whether it starts with grid cells and colliders drawn.
+    pub shows_wires: bool,
+    /// Whether screenshots, and pictures that are made without a window, have no background.
+    pub is_transparent: bool,
+    /// Closes it after this many frames.
+    pub frames: Option<u64>,
+    /// The steps before a picture that is made without a window.
+    pub steps: u64,
+    /// The limits to open the device with, if not all that the adapter has.
+    pub limits: Option<wgpu::Limits>,
+}
+
+impl Viewer {
+    /// With the usual settings.
+    pub fn new(title: &str) -> Self {
+        Self {
+            title: title.to_owned(),
+            size: UVec2::new(1280, 720),
+            speed: 1.0,
+            is_paused: false,
+            shows_wires: false,
+            is_transparent: false,
+            frames: None,
+            steps: 600,
+            limits: None,
+        }
+    }
+
+    /// How eframe must open its device for [`Viewer::app`].
+    pub fn wgpu_options(&self) -> WgpuConfiguration {
+        let (mut options, limits) = (WgpuConfiguration::default(), self.limits.clone());
+        if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_setup {
+            setup.device_descriptor = Arc::new(move |adapter| {
+                Gpu::descriptor(adapter, limits.clone().unwrap_or_else(|| adapter.limits()))
+            });
+            setup.native_adapter_selector = Some(Arc::new(|adapters, surface| {
+                let can_draw = |adapter: &wgpu::Adapter| {
+                    surface.is_none_or(|surface| adapter.is_surface_supported(surface))
+                };
+                ranked(adapters.to_vec())
+                    .into_iter()
+                    .find(can_draw)
+                    .ok_or_else(|| "no adapter with compute shaders can draw in it".to_owned())
+            }));
+        }
+        options
+    }
+
+    /// The viewer of a model as an eframe application, for a runner of your own, such as a page's.
+    pub fn app(
+        self,
+        context: &eframe::CreationContext,
+        model: &'static Model,
+        setup: Setup,
+    ) -> Result<Box<dyn eframe::App>> {
+        Ok(Box::new(app::App::new(self, context, Source::of_model(model, setup, Gpu::clone))?))
+    }
+}
