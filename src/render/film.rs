@@ -74,6 +74,11 @@ impl Film {
         if is_transparent { Vec4::ZERO } else { Vec4::new(0.027, 0.035, 0.067, 1.0) }
     }
 
+    /// The samples in a pixel that a device can afford in each frame.
+    pub fn samples_for_play(gpu: &Gpu) -> u32 {
+        if gpu.is_software() { 1 } else { 4 }
+    }
+
     /// With 1 sample in a pixel, or 4 for smooth edges.
     pub fn new(gpu: &Gpu, size: UVec2, samples: u32) -> Result<Self> {
         let painter =

@@ -106,7 +106,8 @@ impl Mesh {
         )
     }
 
-    pub(super) fn wire_box(gpu: &Gpu) -> Result<Self> {
+    /// The edges of a cube that reaches 1 along each axis.
+    pub fn wire_box(gpu: &Gpu) -> Result<Self> {
         let edge = |index: usize| {
             let [along, first, second] = [0, 1, 2].map(|turn| Vec3::AXES[(index / 4 + turn) % 3]);
             let middle = first * [-1.0, 1.0][index % 2] + second * [-1.0, 1.0][index / 2 % 2];
@@ -115,7 +116,8 @@ impl Mesh {
         Self::lines(gpu, &std::array::from_fn::<_, 12, _>(edge))
     }
 
-    pub(super) fn wire_sphere(gpu: &Gpu) -> Result<Self> {
+    /// Three circles, round each axis.
+    pub fn wire_sphere(gpu: &Gpu) -> Result<Self> {
         const CHORDS: usize = 20;
         let chord = |index: usize| {
             [index, index + 1].map(|end| {

@@ -105,6 +105,14 @@ impl Setup {
     /// The size of a board that nothing else sizes.
     pub const USUAL_SIZE: UVec2 = UVec2::new(1920, 1080);
 
+    /// With `count` entities, or with a square board of about as many cells.
+    pub fn of_about(model: &Model, count: u32) -> Self {
+        match model.shape.population() {
+            Some(_) => Self { count: Some(count.into()), ..Default::default() },
+            None => Self { size: Some(UVec2::splat(count.isqrt().max(1))), ..Default::default() },
+        }
+    }
+
     /// Refuses what means nothing to this model.
     pub fn check_for(&self, model: &Model, has_plans: bool) -> Result<()> {
         let (name, plan, has_entities) =

@@ -1,7 +1,7 @@
 //! Fixed steps at any frame rate.
 
 /// A frame that takes longer than this is followed by one with fewer steps.
-const LONGEST_FRAME: f32 = 1.0 / 20.0;
+const LONGEST_FRAME: f32 = 1.0 / 8.0;
 
 #[derive(Default)]
 pub(super) struct Pace {
@@ -17,7 +17,7 @@ impl Pace {
         let most = if seconds > LONGEST_FRAME {
             (self.last_steps / 2).max(1)
         } else {
-            2 * self.last_steps + 4
+            2 * self.last_steps + 8
         };
         self.ahead += 60.0 * seconds * speed;
         self.last_steps = (self.ahead as u64).min(most);
@@ -37,7 +37,7 @@ mod tests {
 
     #[test]
     fn drawn_time_follows_the_clock_at_any_frame_rate() {
-        for rate in [24, 60, 144] {
+        for rate in [10, 24, 60, 144] {
             let (mut pace, mut steps) = (Pace::default(), 0);
             for frame in 1..=2 * rate {
                 steps += pace.steps(1.0 / rate as f32, 1.0);

@@ -49,12 +49,14 @@ fn control(ui: &mut egui::Ui, parameter: &Parameter) -> Option<String> {
         let response = match has_slider {
             true => ui.add(
                 egui::Slider::new(number, range.clone())
+                    .clamping(egui::SliderClamping::Edits)
                     .max_decimals(decimals)
                     .update_while_editing(false),
             ),
             false => ui.add(
                 egui::DragValue::new(number)
                     .range(range.clone())
+                    .clamp_existing_to_range(false)
                     .speed(speed)
                     .max_decimals(decimals)
                     .update_while_editing(false),

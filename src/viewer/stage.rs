@@ -24,7 +24,7 @@ pub(super) struct Stage {
 
 impl Stage {
     pub fn new(gpu: &Gpu, state: &RenderState, size: UVec2, camera: Camera) -> Result<Self> {
-        let film = Film::new(gpu, size, if gpu.is_software() { 1 } else { 4 })?;
+        let film = Film::new(gpu, size, Film::samples_for_play(gpu))?;
         let texture = state.renderer.write().register_native_texture(
             &state.device,
             film.texture(),

@@ -7,6 +7,7 @@ mod boards;
 mod capacity;
 mod flocks;
 pub mod inputs;
+mod pictures;
 mod pools;
 mod primitives;
 mod searches;
@@ -41,6 +42,13 @@ pub const WORKLOADS: &[Workload] = &[
         1_000_000,
         true,
         swarms::barrage,
+    ),
+    Workload::new(
+        "draw",
+        "a 1280x720 frame of each model, and of a hundredth as many",
+        1_000_000,
+        false,
+        pictures::draw,
     ),
     Workload::new("pairs", "all pairs of uniform points", 1_000_000, true, searches::pairs),
     Workload::new("plans", "every plan on four kinds of input", 20_000, false, searches::plans),

@@ -2,10 +2,10 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
-struct Folder(tempfile::TempDir);
+pub struct Folder(pub tempfile::TempDir);
 
 impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
+    pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         files
             .iter()
@@ -14,24 +14,33 @@ impl Folder {
     }
 
     /// Words with `=` before the first without are environment variables.
-    fn run(&self, line: &str) -> Output {
+    pub fn command(&self, line: &str) -> Command {
         let variables: Vec<_> = line.split(' ').map_while(|word| word.split_once('=')).collect();
         let arguments = line.split(' ').skip(variables.len());
-        Command::new(env!("CARGO_BIN_EXE_teem"))
-            .envs(variables)
-            .args(arguments)
-            .current_dir(self.0.path())
-            .output()
-            .unwrap()
+        let mut command = Command::new(env!("CARGO_BIN_EXE_teem"));
+        command.envs(variables).args(arguments).current_dir(self.0.path());
+        command
     }
 
-    fn json(&self, line: &str) -> Value {
+    pub fn run(&self, line: &str) -> Output {
+        self.command(line).output().unwrap()
+    }
+
+    pub fn picture(&self, name: &str) -> Vec<[u8; 4]> {
+        let file = std::io::BufReader::new(std::fs::File::open(self.0.path().join(name)).unwrap());
+        let mut reader = png::Decoder::new(file).read_info().unwrap();
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+        reader.next_frame(&mut bytes).unwrap();
+        bytes.as_chunks().0.to_vec()
+    }
+
+    pub fn json(&self, line: &str) -> Value {
         let output = self.run(&format!("{line} --json"));
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
         serde_json::from_slice(&output.stdout).unwrap()
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 }
@@ -175,6 +184,11 @@ fn bad_input_gets_one_line_and_exit_2_and_the_output_stays() {
         ("run boids --count -5", "--count"),
         ("run boids --load good.csv", "vx, vy, vz"),
         ("run hit --events nowhere/hits.csv", "nowhere/hits.csv"),
+        ("run hit --events ./out.csv", "two different outputs"),
+        ("run boids --steps 9999999 --png nowhere/a.png", "nowhere/a.png"),
+        ("run boids --steps 9999999 --gif a.gif --image-size 99999x10", "max_texture_dimension_2d"),
+        ("run boids --png a.png --image-size 0x10", "0x10"),
+        ("run boids --png a.png --backend cpu", "adapter"),
     ] {
         let output = folder.run(&format!(
             "{command} {} out.csv",
@@ -232,4 +246,37 @@ fn info_verify_and_bench_report() {
         0
     );
     assert!(folder.read("capacity.svg").contains(">cell-cell</text>"));
+}
+
+#[test]
+fn pictures_need_no_display_and_change_no_result() {
+    let folder = Folder::with(&[]);
+    for model in [
+        "life --size 64x32",
+        "wave --size 64x32",
+        "boids --count 300",
+        "hit --count 300",
+        "particles",
+        "barrage",
+    ] {
+        let run = format!("DISPLAY= run {model} --steps 9 --image-size 96x96 --transparent");
+        let drawn = folder.json(&format!("{run} --png a.png --gif a.gif --wires"));
+        assert_eq!(drawn["hash"], folder.json(&run)["hash"], "{model}");
+        let pixels = folder.picture("a.png");
+        assert!(
+            pixels.len() == 96 * 96
+                && pixels[0] == [0; 4]
+                && pixels.iter().any(|pixel| pixel[3] > 100),
+            "{model}"
+        );
+        let frames = gif::DecodeOptions::new()
+            .read_info(std::fs::File::open(folder.0.path().join("a.gif")).unwrap())
+            .unwrap();
+        assert_eq!(frames.into_iter().map(Result::unwrap).count(), 4, "{model}");
+    }
+    // A file's colours are not multiplied by their alpha.
+    folder.json("run particles --steps 1 --transparent --png a.png --set color1=1,0,0 --set color2=1,0,0 --set color3=1,0,0");
+    assert!(
+        folder.picture("a.png").iter().any(|pixel| pixel[..3] == [255, 0, 0] && pixel[3] < 100)
+    );
 }

@@ -20,5 +20,8 @@ mod particles;
 mod patterns;
 mod pools;
 mod primitives;
+mod render;
 mod stencils;
+#[cfg(all(feature = "cli", feature = "viewer", target_os = "linux"))]
+mod window;
 mod world_collision;

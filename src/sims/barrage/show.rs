@@ -33,6 +33,7 @@ struct Meshes {
     ship: Mesh,
     arrow: Mesh,
     enemy: Mesh,
+    wire: Mesh,
 }
 
 impl Meshes {
@@ -43,6 +44,7 @@ impl Meshes {
         let arrow = [vec2(4.4, 0.0), vec2(3.1, 0.7), vec2(3.4, 0.0), vec2(3.1, -0.7)]
             .map(|corner| corner.extend(0.0));
         Ok(Self {
+            wire: Mesh::wire_sphere(gpu)?,
             ship: Mesh::gem(
                 gpu,
                 &[vec2(1.8, 0.0), vec2(-1.3, 1.3), vec2(-0.7, 0.0), vec2(-1.3, -1.3)],
@@ -110,7 +112,7 @@ impl Show for Played<Barrage> {
         canvas.view.eye_from_world *= Mat4::from_translation(self.scenery.shake(step));
         canvas.view.lag = if self.scenery.player.is_over == 0 { lag } else { 0.0 };
         let meshes = self.scenery.meshes.take().map_or_else(|| Meshes::new(world.gpu()), Ok)?;
-        let Meshes { ship, arrow, enemy } = self.scenery.meshes.insert(meshes);
+        let Meshes { ship, arrow, enemy, wire } = self.scenery.meshes.insert(meshes);
 
         let enemies =
             Instances::of_pool(world, self.game.enemies, "position")?.velocity("heading")?;
@@ -162,6 +164,24 @@ impl Show for Played<Barrage> {
                     color,
                     is_on_top: true,
                     ..Default::default()
+                },
+            )?;
+        }
+        if canvas.view.shows_wires {
+            let outline = Look {
+                shape: Shape::Mesh(wire),
+                facing: Facing::Along(Vec3::X),
+                is_on_top: true,
+                ..Default::default()
+            };
+            canvas.draw(&enemies, &Look { size: body.size, speed: body.speed, ..outline })?;
+            canvas.draw(
+                &player,
+                &Look {
+                    size: params.player_radius,
+                    speed: 60.0,
+                    offset: params.player_offset.extend(0.0),
+                    ..outline
                 },
             )?;
         }
