@@ -53,7 +53,7 @@ impl<T: GpuType> Buffer<T> {
 
     /// `len` zeroed elements. `label` is a plural noun, and names the buffer in errors.
     pub fn new(gpu: &Gpu, label: &str, len: u32) -> Result<Self> {
-        gpu.check_fits(label, len.into(), Self::STRIDE)?;
+        gpu.check_fits(label, len.max(1).into(), Self::STRIDE)?;
         // Never empty, and in whole 16-byte vectors, so that kernels may load four words at once.
         let size = (u64::from(len.max(1)) * Self::STRIDE).next_multiple_of(16);
         let raw = gpu.device().create_buffer(&wgpu::BufferDescriptor {
@@ -205,6 +205,12 @@ impl<T: GpuType> Column<T> {
     /// How many values there are.
     pub fn count(&self) -> &Count {
         &self.count
+    }
+
+    /// The wgpu buffer, the bytes from one value to the next, and the byte of the first: all that
+    /// a vertex buffer of the caller's own needs.
+    pub fn raw(&self) -> (&wgpu::Buffer, u64, u64) {
+        (self.words.raw(), 4 * u64::from(self.stride), 4 * u64::from(self.offset))
     }
 
     /// Whether the values are consecutive words that can be loaded four at a time.

@@ -100,11 +100,12 @@ pub(super) fn link(
         let index = index.ok_or_else(|| composed.error([], format!("no entry point `{name}`")))?;
         let (entry, uses) = (&module.entry_points[index], info.get_entry_point(index));
         let slots = slots(&module, uses, composed)?;
-        if entry.stage == naga::ShaderStage::Compute {
-            check_workgroup(shader, entry.workgroup_size)
-                .and_then(|()| check_limits(gpu.limits(), shader, &module, uses, &slots))
-                .map_err(|message| composed.error([], format!("`{name}` {message}")))?;
-        }
+        let is_compute = entry.stage == naga::ShaderStage::Compute;
+        (is_compute.then(|| check_workgroup(shader, entry.workgroup_size)).unwrap_or(Ok(())))
+            .and_then(|()| {
+                check_limits(gpu.limits(), entry.workgroup_size[0], &module, uses, &slots)
+            })
+            .map_err(|message| composed.error([], format!("`{name}` {message}")))?;
         for slot in slots {
             all.entry(slot.entry.binding).or_insert(slot).entry.visibility |=
                 wgpu_naga_bridge::map_naga_stage(entry.stage);
@@ -221,7 +222,7 @@ fn check_workgroup(shader: &Shader, declared: [u32; 3]) -> Result<(), String> {
 
 fn check_limits(
     limits: &wgpu::Limits,
-    shader: &Shader,
+    workgroup_size: u32,
     module: &naga::Module,
     uses: &FunctionInfo,
     slots: &[Slot],
@@ -254,8 +255,11 @@ fn check_limits(
         max_storage_textures_per_shader_stage >= storage_textures,
         max_dynamic_uniform_buffers_per_pipeline_layout >= uniforms,
         max_compute_workgroup_storage_size >= shared_bytes,
-        max_compute_workgroup_size_x >= shader.workgroup_size,
-        max_compute_invocations_per_workgroup >= shader.workgroup_size,
+        max_compute_workgroup_size_x >= workgroup_size,
+        max_compute_invocations_per_workgroup >= workgroup_size,
+        max_compute_workgroups_per_dimension >= if workgroup_size > 0 { 65_535 } else { 0 },
+        max_uniform_buffers_per_shader_stage >= uniforms,
+        max_buffer_size >= super::uniforms::BLOCK_BYTES,
     }
     Ok(())
 }

@@ -167,7 +167,14 @@ impl Gpu {
 
     /// Refuses `count` items of `bytes_each` if one buffer cannot hold them.
     pub fn check_fits(&self, what: &str, count: u64, bytes_each: u64) -> Result<()> {
-        let limit = ("the device's largest storage binding", self.max_buffer_bytes());
+        let is_binding =
+            self.limits().max_storage_buffer_binding_size <= self.limits().max_buffer_size;
+        let name = if is_binding {
+            "the device's max_storage_buffer_binding_size"
+        } else {
+            "the device's max_buffer_size"
+        };
+        let limit = (name, self.max_buffer_bytes());
         Error::check_fits(what, count, bytes_each, limit)
     }
 

@@ -181,6 +181,14 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
+    /// Writes a count, wherever it lives, to one word, such as the instances of an indirect draw.
+    pub fn write_count(&mut self, count: &Count, target: &Buffer<u32>, index: u32) -> Result<()> {
+        match count {
+            Count::Known(count) => self.write(target, index, &[*count]),
+            Count::Gpu(count) => self.copy(&count.buffer(), 0..1, target, index),
+        }
+    }
+
     /// Sends a range of elements, as they are at this point, to the host.
     pub fn read<T: GpuType>(
         &mut self,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::buffer::Counted;
 use super::{Bindings, Buffer, Gpu, Layout, Shader, library};
-use crate::Result;
+use crate::{Error, Result};
 
 /// Texels in a row of a texture. Agrees with `store_texture.wgsl`.
 const ROW: u32 = 2048;
@@ -51,6 +51,14 @@ impl Store {
             height: texels.div_ceil(ROW),
             depth_or_array_layers: 1,
         };
+        let most = gpu.limits().max_texture_dimension_2d;
+        let bytes = if most < ROW { 0 } else { 16 * u64::from(ROW) * u64::from(most) };
+        Error::check_fits(
+            label,
+            len.max(1).into(),
+            layout.stride().next_multiple_of(16) as u64,
+            ("a texture of the device's max_texture_dimension_2d", bytes),
+        )?;
         let texture = gpu.device().create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
             size,

@@ -12,6 +12,8 @@ pub(super) const PAGE_BYTES: usize = 16 << 10;
 /// Pages share a buffer, so that bind groups stay valid whichever page a value lands in.
 const PAGES_PER_BLOCK: usize = 64;
 
+pub(super) const BLOCK_BYTES: u64 = (PAGES_PER_BLOCK * PAGE_BYTES) as u64;
+
 type Place = (Arc<Memory>, u32);
 
 #[derive(Default)]
@@ -26,7 +28,7 @@ impl UniformPages {
             gpu.count_allocation();
             let block = Memory::uncounted(gpu.device().create_buffer(&wgpu::BufferDescriptor {
                 label: Some("uniforms"),
-                size: (PAGES_PER_BLOCK * PAGE_BYTES) as u64,
+                size: BLOCK_BYTES,
                 usage: wgpu::BufferUsages::UNIFORM
                     | wgpu::BufferUsages::COPY_DST
                     | wgpu::BufferUsages::COPY_SRC,

@@ -154,7 +154,7 @@ impl<'encoder> Canvas<'_, 'encoder> {
                 Launch::Direct(vertices, std::iter::once(0..count).collect())
             }
             Amount::Ranges(ranges) => Launch::Direct(vertices, ranges),
-            Amount::First(Count::Gpu(count)) => {
+            Amount::First(count) => {
                 if self.indirect_draws == self.painter.arguments.len() {
                     self.painter.arguments.push(Buffer::new(
                         &self.painter.gpu,
@@ -164,7 +164,7 @@ impl<'encoder> Canvas<'_, 'encoder> {
                 }
                 let arguments = &self.painter.arguments[self.indirect_draws];
                 self.recorder.write(arguments, 0, &[vertices])?;
-                self.recorder.copy(&count.buffer(), 0..1, arguments, 1)?;
+                self.recorder.write_count(&count, arguments, 1)?;
                 self.indirect_draws += 1;
                 Launch::Indirect(arguments.raw().clone())
             }

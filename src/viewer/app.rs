@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 const BETWEEN_RELOADS: Duration = Duration::from_millis(300);
 
+type Watch = Box<dyn FnMut(u64, Option<&str>)>;
+
 pub(super) struct App {
     pub settings: Viewer,
     pub session: Session,
@@ -23,6 +25,8 @@ pub(super) struct App {
     pub timing: Timing,
     pub capacity: CapacitySearch,
     pub commands: Vec<Command>,
+    pub watch: Watch,
+    first_error: Option<String>,
     pace: Pace,
     shows_panel: bool,
     shows_help: bool,
@@ -56,6 +60,8 @@ impl App {
             timing: Timing::default(),
             capacity: CapacitySearch::default(),
             commands: Vec::new(),
+            watch: Box::new(|_, _| ()),
+            first_error: None,
             pace: Pace::default(),
             shows_panel: true,
             shows_help: false,
@@ -78,7 +84,10 @@ impl App {
     }
 
     pub fn report(&mut self, outcome: Result<()>) {
-        outcome.unwrap_or_else(|error| self.tell(error.to_string()));
+        if let Err(error) = outcome {
+            self.first_error.get_or_insert_with(|| error.to_string());
+            self.tell(error.to_string());
+        }
     }
 
     /// Returns the single steps that were asked for, and the show's own action.
@@ -231,6 +240,8 @@ impl eframe::App for App {
         super::panel::help(&context, &mut self.shows_help, self.session.show());
         self.name_window(&context);
 
+        self.report(self.session.gpu.check());
+        (self.watch)(self.session.show().steps(), self.first_error.as_deref());
         self.frames += 1;
         if self.settings.frames.is_some_and(|frames| self.frames >= frames)
             || self.session.gpu.check().is_err()

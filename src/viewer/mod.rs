@@ -95,12 +95,16 @@ impl Viewer {
     }
 
     /// The viewer of a model as an eframe application, for a runner of your own, such as a page's.
+    /// After each frame, `watch` is given the steps so far, and the first error that there has been.
     pub fn app(
         self,
         context: &eframe::CreationContext,
         model: &'static Model,
         setup: Setup,
+        watch: impl FnMut(u64, Option<&str>) + 'static,
     ) -> Result<Box<dyn eframe::App>> {
-        Ok(Box::new(app::App::new(self, context, Source::of_model(model, setup, Gpu::clone))?))
+        let mut app = app::App::new(self, context, Source::of_model(model, setup, Gpu::clone))?;
+        app.watch = Box::new(watch);
+        Ok(Box::new(app))
     }
 }

@@ -148,11 +148,11 @@ fn write_on_plate(ui: &egui::Ui, anchor: Align2, margin: f32, text: &str, font: 
 }
 
 pub(super) fn write_hud(ui: &egui::Ui, hud: &Hud) {
-    write_on_plate(ui, Align2::CENTER_TOP, 18.0, &hud.caption, FontId::monospace(16.0));
+    write_on_plate(ui, Align2::CENTER_TOP, 20.0, &hud.caption, FontId::monospace(16.0));
     write_on_plate(ui, Align2::CENTER_CENTER, 18.0, &hud.banner, FontId::proportional(32.0));
     if let Some(full) = hud.gauge {
         let bar =
-            Rect::from_center_size(ui.max_rect().center_top() + vec2(0.0, 52.0), vec2(260.0, 6.0));
+            Rect::from_center_size(ui.max_rect().center_top() + vec2(0.0, 7.0), vec2(260.0, 5.0));
         ui.painter().rect_filled(bar, 3.0, Color32::from_white_alpha(30));
         ui.painter().rect_filled(
             bar.with_max_x(bar.left() + bar.width() * full.clamp(0.0, 1.0)),

@@ -8,7 +8,7 @@ use crate::gpu::{GpuType, Params};
 use crate::lattice::{Board, RawBoard, Stencil};
 
 /// A board of any cell type.
-pub(super) trait AnyBoard: Any + Send {
+pub(super) trait AnyBoard: Any + Send + Sync {
     fn raw(&mut self) -> &mut RawBoard;
 }
 

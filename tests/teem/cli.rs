@@ -280,3 +280,23 @@ fn pictures_need_no_display_and_change_no_result() {
         folder.picture("a.png").iter().any(|pixel| pixel[..3] == [255, 0, 0] && pixel[3] < 100)
     );
 }
+
+#[test]
+fn bash_completes_commands_models_and_plans() {
+    let script = String::from_utf8(Folder::with(&[]).run("completions bash").stdout).unwrap();
+    for (words, expected) in [
+        ("teem nei", "neighbors"),
+        ("teem run boi", "boids"),
+        ("teem run boids --plan mer", "merged-cell-list"),
+    ] {
+        let ask = format!(
+            "{script}\nCOMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _teem teem ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo $COMPREPLY"
+        );
+        assert_eq!(
+            String::from_utf8(Command::new("bash").args(["-c", &ask]).output().unwrap().stdout)
+                .unwrap()
+                .trim(),
+            expected
+        );
+    }
+}

@@ -12,6 +12,7 @@ mod events;
 #[cfg(feature = "formats")]
 mod formats;
 mod grid;
+mod guest;
 mod kernels;
 mod life;
 mod pairs;

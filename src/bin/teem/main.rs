@@ -2,6 +2,7 @@
 
 mod backend;
 mod bench;
+mod completions;
 mod info;
 mod outputs;
 mod pairs;
@@ -16,7 +17,7 @@ mod view;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use teem::Error;
 
 use backend::Backend;
@@ -54,6 +55,8 @@ enum Command {
     Verify(verify::Verify),
     /// Run benchmarks
     Bench(bench::Bench),
+    /// Print a script that completes teem's arguments in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Command::View(view) => view.run(backend),
         Command::Verify(verify) => verify.run(backend),
         Command::Bench(bench) => bench.run(backend),
+        Command::Completions { shell } => Ok(completions::script(shell, Arguments::command())),
     };
     report.and_then(|report| report.print(json)).unwrap_or_else(|error| {
         report::notice(format_args!("error: {error}"));

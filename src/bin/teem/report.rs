@@ -12,6 +12,7 @@ use teem::gpu::Gpu;
 use teem::{Error, Result};
 
 /// One result, for people and as JSON.
+#[derive(Default)]
 pub struct Report {
     lines: Vec<String>,
     written: Vec<String>,
@@ -21,8 +22,7 @@ pub struct Report {
 
 impl Report {
     pub fn new(gpu: Option<&Gpu>) -> Self {
-        let mut report =
-            Self { lines: Vec::new(), written: Vec::new(), object: Map::new(), has_failed: false };
+        let mut report = Self::default();
         report.set("backend", if gpu.is_some() { "gpu" } else { "cpu" });
         report.set("adapter", gpu.map_or("CPU", |gpu| &gpu.info().name));
         report.line(format!("on {}", crate::backend::describe(gpu)));

@@ -1,0 +1,88 @@
+//! teem on a device that is somebody else's.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use teem::glam::{UVec2, Vec4};
+use teem::gpu::{Gpu, Recorder};
+use teem::render::{Film, View};
+use teem::sims::{MODELS, Model, Setup};
+use teem::wgpu::{self, Limits};
+
+use crate::common::fails;
+
+fn hosts_device(required_limits: Limits) -> (wgpu::Device, wgpu::Queue) {
+    let adapter = pollster::block_on(teem::gpu::adapters())
+        .into_iter()
+        .next()
+        .expect("the tests need an adapter");
+    pollster::block_on(
+        adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() }),
+    )
+    .unwrap()
+}
+
+/// Starts a model, and records some steps and a picture.
+fn record(gpu: &Gpu, model: &Model, encoder: &mut wgpu::CommandEncoder) -> teem::Result<()> {
+    let mut simulation = (model.start)(Some(gpu), Setup::of_about(model, 500))?;
+    let (show, mut film) = (simulation.show().unwrap(), Film::new(gpu, UVec2::splat(32), 1)?);
+    show.advance(encoder, 3)?;
+    show.take_events()?;
+    let view = View { shows_wires: true, ..show.camera().view(film.size()) };
+    film.expose(&mut Recorder::new(gpu, encoder), &view, Vec4::ZERO, |canvas| show.draw(canvas))
+}
+
+#[test]
+fn a_guest_never_submits_polls_or_takes_the_error_handler() {
+    let ((device, queue), errors, callbacks) =
+        (hosts_device(Limits::default()), Arc::new(AtomicU32::new(0)), Arc::new(AtomicU32::new(0)));
+    let (heard, called) = (errors.clone(), callbacks.clone());
+    device.on_uncaptured_error(Arc::new(move |_| _ = heard.fetch_add(1, Ordering::Relaxed)));
+    queue.submit([]);
+    // Any submit or poll would call this.
+    queue.on_submitted_work_done(move || _ = called.fetch_add(1, Ordering::Relaxed));
+
+    let (gpu, mut encoder) =
+        (Gpu::from_wgpu(&device, &queue), device.create_command_encoder(&Default::default()));
+    MODELS.iter().for_each(|model| record(&gpu, model, &mut encoder).unwrap());
+    assert_eq!(callbacks.load(Ordering::Relaxed), 0);
+    queue.submit([encoder.finish()]);
+    device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+
+    assert_eq!([&callbacks, &errors].map(|count| count.load(Ordering::Relaxed)), [1, 0]);
+    _ = device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: 4,
+        usage: wgpu::BufferUsages::empty(),
+        mapped_at_creation: false,
+    });
+    assert_eq!(errors.load(Ordering::Relaxed), 1);
+}
+
+#[test]
+fn a_device_that_lacks_something_is_told_which_limit() {
+    macro_rules! with_only {
+        ($($limit:ident: $value:expr),*) => { [$((Limits { $limit: $value, ..Limits::default() }, stringify!($limit))),*] };
+    }
+    let lacking = with_only! {
+        max_storage_buffers_per_shader_stage: 2,
+        max_compute_invocations_per_workgroup: 32,
+        max_compute_workgroup_storage_size: 16,
+        max_compute_workgroups_per_dimension: 100,
+        max_uniform_buffers_per_shader_stage: 1,
+        max_dynamic_uniform_buffers_per_pipeline_layout: 1,
+        max_buffer_size: 4096,
+        max_vertex_buffer_array_stride: 16
+    };
+    for (limits, name) in lacking.into_iter().chain([(Limits::downlevel_webgl2_defaults(), "max_")])
+    {
+        let (device, queue) = hosts_device(limits);
+        let mut encoder = device.create_command_encoder(&Default::default());
+        fails(
+            record(&Gpu::from_wgpu(&device, &queue), Model::named("boids").unwrap(), &mut encoder),
+            &[name],
+        );
+    }
+    let (device, queue) = hosts_device(Limits::default());
+    fails(teem::gpu::Profiler::new(&Gpu::from_wgpu(&device, &queue)), &["TIMESTAMP_QUERY"]);
+}

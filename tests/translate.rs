@@ -1,0 +1,60 @@
+//! Every shader that the other tests and the examples compiled, in every variant, through naga's
+//! back ends for Vulkan, Metal and DirectX.
+
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use rayon::prelude::*;
+
+type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+
+fn translate(text: &str) -> Outcome {
+    let module = naga::front::wgsl::parse_str(text)?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module)?;
+    spv::write_vec(&module, &info, &Default::default(), None)?;
+
+    let options =
+        msl::Options { lang_version: (2, 2), fake_missing_bindings: true, ..Default::default() };
+    for entry_point in
+        msl::write_string(&module, &info, &options, &Default::default())?.1.entry_point_names
+    {
+        entry_point?;
+    }
+    let (mut written, options, pipeline) =
+        (String::new(), hlsl::Options::default(), Default::default());
+    for entry_point in hlsl::Writer::new(&mut written, &options, &pipeline)
+        .write(&module, &info, None)?
+        .entry_point_names
+    {
+        entry_point?;
+    }
+    Ok(())
+}
+
+#[test]
+fn every_shader_translates_to_spirv_msl_and_hlsl() {
+    let folder = std::env::var_os("TEEM_DUMP_SHADERS").expect("run this through scripts/test");
+    let paths: Vec<_> =
+        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let texts: Vec<_> = paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    paths.par_iter().zip(&texts).for_each(|(path, text)| {
+        translate(text).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    });
+
+    // Each file opens with a comment of its own, which shows that it was in one of them.
+    let mut folders =
+        vec![std::path::PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders"))];
+    while let Some(path) = folders.pop() {
+        if let Ok(entries) = std::fs::read_dir(&path) {
+            folders.extend(entries.map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let source = std::fs::read_to_string(&path).unwrap();
+        let opening =
+            source.lines().next().unwrap().split('`').max_by_key(|part| part.len()).unwrap();
+        assert!(
+            texts.iter().any(|text| text.contains(opening)),
+            "no test compiles {}",
+            path.display()
+        );
+    }
+}
