@@ -7,13 +7,20 @@ use crate::{Error, Result};
 /// Anything this small is let through without asking the system.
 const ALWAYS_FITS: u64 = 64 << 20;
 
-/// The bytes of memory that this process may use: the machine's, or its container's.
+/// The bytes of memory that this process may use: the machine's, its container's, or its `ulimit`.
 pub fn host_memory() -> u64 {
     let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let system = System::new_with_specifics(ram);
     match system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) {
         0 => u32::MAX.into(),
-        bytes => bytes,
+        bytes => bytes.min(address_space()),
+    }
+}
+
+fn address_space() -> u64 {
+    cfg_select! {
+        unix => rustix::process::getrlimit(rustix::process::Resource::As).current.unwrap_or(u64::MAX),
+        _ => u64::MAX,
     }
 }
 

@@ -66,6 +66,18 @@ impl Packing {
         records
     }
 
+    pub fn pack_entities<T: GpuType>(&self, entities: &[Entity<T>]) -> Vec<u32> {
+        let mut records =
+            self.pack(&entities.iter().map(|entity| entity.value).collect::<Vec<_>>());
+        for (Entity { handle, enabled, .. }, record) in
+            entities.iter().zip(records.chunks_exact_mut(self.words()))
+        {
+            (record[Self::ID_WORD], record[self.numbers().end]) =
+                (handle.id | if *enabled { 0 } else { Flag::Disabled as u32 }, handle.key);
+        }
+        records
+    }
+
     pub fn unpack<T: GpuType>(&self, records: &[u32]) -> Vec<Entity<T>> {
         let mut bytes = vec![0; T::LAYOUT.size];
         let unpack = |record: &[u32]| {

@@ -7,6 +7,7 @@ use super::patches::Patches;
 use super::pool_kernels::PoolKernels;
 use super::shelf::ShelfState;
 use super::{Flag, Handle, Packing, Shelf, Spawned};
+use crate::error::ensure;
 use crate::gpu::{Buffer, Count, Feedback, Gpu, GpuType, Readback, Recorder};
 use crate::{Error, Result};
 
@@ -328,5 +329,41 @@ impl RawPool {
         }
         self.shelf.copy_from(recorder, saved)?;
         self.listen(recorder)
+    }
+
+    /// How many the host has spawned, and how many kernels have.
+    pub fn counters(&self) -> (u64, u32) {
+        (self.spawned, self.heard.1.births)
+    }
+
+    pub fn check_room_for(&self, gpu: &Gpu, records: &[u32]) -> Result<()> {
+        let (name, words) = (self.shelf.packing.layout.name(), self.shelf.packing.words() as u64);
+        let count = records.len() as u64 / words;
+        ensure!(
+            self.grows() || count <= self.capacity.into(),
+            "{count} `{name}` entities do not fit a pool that is fixed at {}",
+            self.capacity
+        );
+        gpu.check_fits(&format!("`{name}` entities"), count, 4 * words)
+    }
+
+    /// Becomes a saved pool. Nothing of its own may be queued or on its way back.
+    pub fn load(
+        &mut self,
+        recorder: &mut Recorder,
+        first: Spawned,
+        records: &[u32],
+        (spawned, births): (u64, u32),
+        refused: u32,
+    ) -> Result<()> {
+        let state = ShelfState {
+            count: (records.len() / self.shelf.packing.words()) as u32,
+            births,
+            refused,
+            ..Default::default()
+        };
+        (self.salt, self.spawned, self.appended) = (first.salt, spawned, spawned);
+        (self.heard, self.reported_refusals) = ((spawned, state), refused);
+        self.shelf.load(recorder, records, state)
     }
 }

@@ -118,4 +118,20 @@ impl Queue {
         let what = format!("`{}` events in one step", self.shelf.packing.layout.name());
         gpu.check_fits(&what, self.needed.into(), 4 * self.shelf.packing.words() as u64)
     }
+
+    /// The step of each event that has arrived and not been drained, and their records.
+    pub fn undrained(&self) -> (Vec<u64>, Vec<u32>) {
+        let steps = self.arrived.iter().flat_map(|(step, records)| {
+            std::iter::repeat_n(*step, records.len() / self.shelf.packing.words())
+        });
+        (steps.collect(), self.arrived.iter().flat_map(|(_, records)| records).copied().collect())
+    }
+
+    pub fn set_undrained(&mut self, steps: &[u64], records: &[u32]) {
+        self.arrived = steps
+            .iter()
+            .copied()
+            .zip(records.chunks(self.shelf.packing.words()).map(Vec::from))
+            .collect();
+    }
 }

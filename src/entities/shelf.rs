@@ -110,4 +110,28 @@ impl Shelf {
         recorder.copy(&other.state, 0..other.state.len(), &self.state, 0)?;
         recorder.copy(&other.live.launch, 0..1, &self.live.launch, 0)
     }
+
+    /// Submits a copy of its records to the host, and resolves to it.
+    pub async fn read(&self, gpu: &Gpu) -> Result<Vec<u32>> {
+        let words = self.live.buffer().read(gpu).await?[0] * self.packing.words() as u32;
+        gpu.run(|recorder| recorder.read(&self.records, 0..words)).await?.wait().await
+    }
+
+    /// Replaces its records, and its state but for the count.
+    pub fn load(
+        &mut self,
+        recorder: &mut Recorder,
+        records: &[u32],
+        state: ShelfState,
+    ) -> Result<()> {
+        let rows = records.len() / self.packing.words();
+        if rows > self.rows() as usize {
+            self.records = Self::allocate(recorder.gpu(), &self.packing, rows as u64)?;
+        }
+        recorder.write(&self.records, 0, records)?;
+        recorder.write(&self.state.cast(), 0, &[ShelfState { count: rows as u32, ..state }])?;
+        let mut live = self.live.clone();
+        live.max = u32::MAX;
+        live.copy_from(recorder, &self.state, 0)
+    }
 }

@@ -3,6 +3,7 @@
 mod chart;
 mod columns;
 mod dialect;
+mod log;
 mod npy;
 mod output;
 mod patterns;
@@ -14,29 +15,36 @@ mod text;
 use std::path::Path;
 
 pub use chart::write_bar_chart;
+pub use log::Log;
 pub use output::{check_output, write_whole};
-pub use patterns::{read_pattern, write_pattern};
+pub use patterns::{parse_pattern, read_pattern, write_pattern};
 pub use pictures::{write_gif, write_png};
 pub use states::{read_state, state_extensions, write_state};
 
 use crate::memory::check_host_fits;
-use crate::sims::{ModelEvent, Schema, Setting, Table};
+use crate::sims::{Schema, Setting, Table};
+use crate::world::Checkpoint;
 use crate::{Error, Result};
 
 /// The extensions that tables and pairs are written as.
 pub const TABLE_EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "npy"];
-/// The extensions that events are written as.
-pub const EVENT_EXTENSIONS: &[&str] = &["csv", "tsv", "txt"];
+const READ_EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "xyz", "npy", "ply"];
+/// A checkpoint may have any name.
+pub const CHECKPOINT_EXTENSIONS: &[&str] = &[];
 
 /// Reads a table from text (`.csv`, `.tsv`, `.txt`, `.xyz`), `.npy` or `.ply`.
 pub fn read_table(path: &Path, schema: Schema) -> Result<Table> {
-    let read = match extension(path, &["csv", "tsv", "txt", "xyz", "npy", "ply"])? {
+    extension(path, READ_EXTENSIONS).and_then(|_| parse_table(path, &read_bytes(path)?, schema))
+}
+
+/// The same from the bytes of a file with this name.
+pub fn parse_table(path: &Path, bytes: &[u8], schema: Schema) -> Result<Table> {
+    let read = match extension(path, READ_EXTENSIONS)? {
         "npy" => npy::read_table,
         "ply" => ply::read_table,
         _ => text::read_table,
     };
-    read(&read_bytes(path)?, schema)
-        .map_err(|why| Error::Input(format!("{}: {why}", path.display())))
+    read(bytes, schema).map_err(|why| Error::Input(format!("{}: {why}", path.display())))
 }
 
 /// Writes a table as `f32`.
@@ -59,15 +67,15 @@ pub fn write_pairs(path: &Path, pairs: &[[u32; 2]]) -> Result<()> {
     }
 }
 
-/// Writes events as text.
-pub fn write_events(path: &Path, events: &[ModelEvent]) -> Result<()> {
-    let fields = |&ModelEvent { step, kind, id, other, position }: &ModelEvent| {
-        let [x, y, z] = position.to_array().map(|number| number.to_string());
-        [step.to_string(), kind.to_owned(), id.to_string(), other.to_string(), x, y, z]
-    };
-    let (kind, columns) =
-        (extension(path, EVENT_EXTENSIONS)?, ["step", "kind", "id", "other", "x", "y", "z"]);
-    write_whole(path, |file| text::write(file, kind, &columns, events.iter().flat_map(fields)))
+/// Reads a checkpoint.
+pub fn read_checkpoint(path: &Path) -> Result<Checkpoint> {
+    Checkpoint::parse(&read_bytes(path)?)
+        .map_err(|why| Error::Input(format!("{}: {why}", path.display())))
+}
+
+/// Writes a checkpoint.
+pub fn write_checkpoint(path: &Path, checkpoint: &Checkpoint) -> Result<()> {
+    write_whole(path, |file| checkpoint.write(file))
 }
 
 /// Reads parameters from a TOML file. They may stand under a table with the name of the `model`.

@@ -7,10 +7,13 @@ use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
-/// Fails now, rather than after long work, if `path` has none of `extensions` or cannot be written.
+/// Fails now, rather than after long work, if `path` cannot be written, or has none of
+/// `extensions` where there are any.
 /// Returns the file that it stands for.
 pub fn check_output(path: &Path, extensions: &[&'static str]) -> Result<PathBuf> {
-    super::extension(path, extensions)?;
+    if !extensions.is_empty() {
+        super::extension(path, extensions)?;
+    }
     draft(path)
         .map(|(_, target)| target)
         .map_err(|source| Error::Io { path: path.to_owned(), source })

@@ -56,7 +56,7 @@ impl<T: GpuType> Buffer<T> {
         gpu.check_fits(label, len.max(1).into(), Self::STRIDE)?;
         // Never empty, and in whole 16-byte vectors, so that kernels may load four words at once.
         let size = (u64::from(len.max(1)) * Self::STRIDE).next_multiple_of(16);
-        let raw = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+        let descriptor = wgpu::BufferDescriptor {
             label: Some(label),
             size,
             usage: BufferUsages::STORAGE
@@ -66,8 +66,8 @@ impl<T: GpuType> Buffer<T> {
                 | BufferUsages::COPY_SRC
                 | BufferUsages::COPY_DST,
             mapped_at_creation: false,
-        });
-        gpu.check()?;
+        };
+        let raw = gpu.allocate(label, size, |device| device.create_buffer(&descriptor))?;
         let memory = Arc::new(Memory { raw, _counted: Some(Counted::new(gpu, size)) });
         Ok(Self { memory, len, element: PhantomData })
     }
@@ -218,8 +218,9 @@ impl<T: GpuType> Column<T> {
         (self.stride, self.offset) == (1, 0) && self.words.raw().size().is_multiple_of(16)
     }
 
-    /// Binds `source`, `source_layout` (stride and offset in words) and `count`.
-    pub(crate) fn bindings(&self) -> Bindings {
+    /// Binds it for a kernel, as `source: array<u32>`, `source_layout: vec2u` with the stride and
+    /// the offset in words, and `count: u32`.
+    pub fn bindings(&self) -> Bindings {
         Bindings::new()
             .buffer("source", &self.words)
             .value("source_layout", &glam::UVec2::new(self.stride, self.offset))

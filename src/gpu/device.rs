@@ -241,6 +241,26 @@ impl Gpu {
         idle.await.map_err(device_error)?
     }
 
+    /// Makes something large. Memory that runs out is then an error on any device, which lives on.
+    pub(super) fn allocate<R>(
+        &self,
+        what: &str,
+        bytes: u64,
+        create: impl FnOnce(&wgpu::Device) -> R,
+    ) -> Result<R> {
+        // A browser answers only later, so there the error is left to the device's own handler.
+        let scope = cfg!(not(target_family = "wasm"))
+            .then(|| self.device().push_error_scope(wgpu::ErrorFilter::OutOfMemory));
+        let made = create(self.device());
+        match scope.and_then(|scope| pollster::block_on(scope.pop())) {
+            Some(_) => Err(Error::Device(format!(
+                "it is out of memory: {bytes} more bytes were needed for {what}, with {} in use",
+                self.usage().bytes
+            ))),
+            None => self.check().map(|()| made),
+        }
+    }
+
     pub(super) fn count_allocation(&self) {
         lock(&self.0.usage).allocations += 1;
     }

@@ -59,7 +59,7 @@ impl Store {
             layout.stride().next_multiple_of(16) as u64,
             ("a texture of the device's max_texture_dimension_2d", bytes),
         )?;
-        let texture = gpu.device().create_texture(&wgpu::TextureDescriptor {
+        let descriptor = wgpu::TextureDescriptor {
             label: Some(label),
             size,
             mip_level_count: 1,
@@ -68,8 +68,9 @@ impl Store {
             format: wgpu::TextureFormat::Rgba32Uint,
             usage: wgpu::TextureUsages::STORAGE_BINDING,
             view_formats: &[],
-        });
-        gpu.check()?;
+        };
+        let texture = gpu
+            .allocate(label, 16 * u64::from(texels), |device| device.create_texture(&descriptor))?;
         let counted = Arc::new(Counted::new(gpu, 16 * u64::from(size.width * size.height)));
         Ok(Self {
             format,

@@ -123,6 +123,23 @@ impl RawBoard {
         self.bands.present()
     }
 
+    pub fn size(&self) -> UVec2 {
+        self.bands.desc.size
+    }
+
+    pub async fn read(&mut self, gpu: &Gpu) -> Result<Vec<u32>> {
+        gpu.run(|recorder| self.bands.read(recorder, 0..self.size().y, |words| words))
+            .await?
+            .wait()
+            .await
+    }
+
+    /// Becomes a saved board of its own size.
+    pub fn load(&mut self, recorder: &mut Recorder, words: &[u32], steps: u64) -> Result<()> {
+        self.clock()?.steps = steps;
+        self.bands.write(recorder, 0, 0, self.bands.row_words as usize, words)
+    }
+
     /// `{name}_size`, `{name}_get` and `{name}_deposit`, for entities' kernels.
     pub fn wgsl(&self, name: &str) -> Result<Shader> {
         let BoardDesc { size, edges } = self.bands.desc;

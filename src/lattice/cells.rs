@@ -37,6 +37,20 @@ impl Cells {
         Ok(cells)
     }
 
+    /// Cells from their [`Cells::words`].
+    pub fn with_words(size: UVec2, planes: u32, words: Vec<u32>) -> Result<Self> {
+        let empty = Self::new(size, planes)?;
+        ensure!(
+            words.len() == empty.words.len(),
+            "{}x{} cells of {planes} bits are not {} words",
+            size.x,
+            size.y,
+            words.len()
+        );
+        // The copy leaves out any bits past the end of a row.
+        Ok(Self::from_words(size, planes, words).copied_into(IVec2::ZERO, empty))
+    }
+
     pub(super) fn from_words(size: UVec2, planes: u32, words: Vec<u32>) -> Self {
         Self { size, planes, words }
     }

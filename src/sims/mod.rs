@@ -21,6 +21,7 @@ pub mod life;
 mod model;
 mod parameters;
 pub mod particles;
+mod resume;
 mod settings;
 mod show;
 mod simulation;

@@ -54,11 +54,9 @@ pub trait Parameters: Default + Clone {
     /// The defaults, and then each of `settings` in turn.
     fn with(settings: &[Setting]) -> Result<Self> {
         let mut parameters = Self::default();
-        for Setting { key, value, origin } in settings {
-            parameters
-                .set(key, value)
-                .map_err(|error| Error::Input(format!("{origin}: {error}")))?;
-        }
+        settings
+            .iter()
+            .try_for_each(|setting| setting.apply(|key, value| parameters.set(key, value)))?;
         Ok(parameters)
     }
 }

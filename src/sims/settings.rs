@@ -21,6 +21,12 @@ impl Setting {
         Self { key: key.to_owned(), value: value.to_string(), origin: "a setting".to_owned() }
     }
 
+    /// Calls `set` with its key and its value, and puts where it was written before any error.
+    pub fn apply(&self, set: impl FnOnce(&str, &str) -> Result<()>) -> Result<()> {
+        set(&self.key, &self.value)
+            .map_err(|error| Error::Input(format!("{}: {error}", self.origin)))
+    }
+
     /// The values in the TOML of a `file`, in its order. The names of tables are joined to their
     /// keys with dots, but for an outer one with the name of the `model`.
     pub fn from_toml(text: &str, file: &str, model: &str) -> Result<Vec<Self>> {

@@ -1,9 +1,10 @@
 //! What every running model can do.
 
-use super::{ModelEvent, Parameter, Parameters, Show, State, Table};
+use super::{ModelEvent, Parameter, Parameters, Setting, Show, State, Table};
 use crate::Result;
 use crate::gpu::{Gpu, Recorder};
 use crate::spatial::Plan;
+use crate::world::Checkpoint;
 
 /// Something that steps, with parameters that can change while it does.
 pub trait Live {
@@ -18,6 +19,11 @@ pub trait Live {
     /// Changes a parameter, from the next step on.
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
         ().set(key, value)
+    }
+
+    /// Changes several. An error says where the setting was written.
+    fn set_all(&mut self, settings: &[Setting]) -> Result<()> {
+        settings.iter().try_for_each(|setting| setting.apply(|key, value| self.set(key, value)))
     }
 
     /// The plan that searches its neighbours, if it has any.
@@ -45,9 +51,15 @@ pub trait Simulation: Live {
     }
 
     /// The numbers that sum it up, by name.
-    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        Ok(Vec::new())
-    }
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>>;
+
+    /// Its part of [`Model::checkpoint_blocking`](super::Model::checkpoint_blocking), which has put
+    /// the seed, the step and the parameters. It adds its state, and its `count` or `size`.
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()>;
+
+    /// Its part of [`Model::resume_blocking`](super::Model::resume_blocking), which has just started
+    /// it with those.
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()>;
 
     /// What its player has done in each step so far, if it has one.
     fn recording(&self) -> Option<Table> {

@@ -1,13 +1,14 @@
 //! What a model saves and loads.
 
+use glam::UVec2;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::life::Pattern;
 use super::wave::Levels;
 use super::{Model, Population, Schema, Setup, Table};
-use crate::Result;
 use crate::gpu::Gpu;
-use crate::verify::same;
+use crate::verify::{at, same};
+use crate::{Error, Result};
 
 /// The kind of state that a model has.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +63,36 @@ impl State {
         hash.digest()
     }
 
+    /// Fails with the first row or cell that differs from the CPU's.
+    fn same_as(&self, cpu: &Self) -> Result<()> {
+        let (size, cell): (_, &dyn Fn(UVec2) -> [u32; 2]) = match (self, cpu) {
+            _ if self.words() == cpu.words() => return Ok(()),
+            (Self::Table(gpu), Self::Table(cpu)) => {
+                return same(
+                    "row",
+                    &gpu.rows().collect::<Vec<_>>(),
+                    &cpu.rows().collect::<Vec<_>>(),
+                );
+            }
+            (Self::Pattern(gpu), Self::Pattern(cpu)) => {
+                (gpu.cells.size(), &move |at| [gpu, cpu].map(|board| board.cells.get(at).into()))
+            }
+            (Self::Levels(gpu), Self::Levels(cpu)) => (gpu.size, &move |at| {
+                [gpu, cpu].map(|board| board.cells[(at.y * board.size.x + at.x) as usize])
+            }),
+            _ => unreachable!("a model has one kind of state"),
+        };
+        let mut cells = (0..size.y)
+            .flat_map(|y| (0..size.x).map(move |x| UVec2::new(x, y)))
+            .map(|at| (at, cell(at)));
+        Err(Error::Simulation(match cells.find(|(_, [gpu, cpu])| gpu != cpu) {
+            Some((at, [gpu, cpu])) => {
+                format!("the cell at {at} is {gpu} on the GPU and {cpu} on the CPU")
+            }
+            None => "there are cells past the end of a row".to_owned(),
+        }))
+    }
+
     /// Its width in columns or cells, and its contents.
     fn words(&self) -> (u32, &[u32]) {
         match self {
@@ -73,18 +104,28 @@ impl State {
 }
 
 /// Runs a model on a device and on the CPU, and fails unless its events and its state are the
-/// same after each of these runs of steps.
+/// same after each of these runs of steps. It names the first step and entity or cell that differ.
 pub fn compare_exactly(model: &Model, gpu: &Gpu, setup: &Setup, runs: &[u64]) -> Result<()> {
-    let (mut ours, mut theirs) =
-        ((model.start)(Some(gpu), setup.clone())?, (model.start)(None, setup.clone())?);
-    for &steps in runs {
-        ours.run_blocking(steps).and(theirs.run_blocking(steps))?;
-        same("event", &ours.drain()?, &theirs.drain()?)?;
-        same(
-            &format!("after step {}, word", ours.steps()),
-            ours.state_blocking()?.words().1,
-            theirs.state_blocking()?.words().1,
-        )?;
-    }
-    Ok(())
+    let compare = |runs: &mut dyn Iterator<Item = u64>| {
+        let (mut ours, mut theirs) =
+            ((model.start)(Some(gpu), setup.clone())?, (model.start)(None, setup.clone())?);
+        for steps in runs {
+            ours.run_blocking(steps).and(theirs.run_blocking(steps))?;
+            let outcome = same("event", &ours.drain()?, &theirs.drain()?)
+                .and(ours.state_blocking()?.same_as(&theirs.state_blocking()?));
+            at(
+                format_args!(
+                    "step {}{}",
+                    ours.steps(),
+                    if steps > 1 { format!(", in a run of {steps}") } else { String::new() }
+                ),
+                outcome,
+            )?;
+        }
+        Ok(())
+    };
+    // A fault of batches alone does not show in single steps, so then the first finding stands.
+    compare(&mut runs.iter().copied()).or_else(|found| {
+        compare(&mut (0..=runs.iter().sum()).map(|step: u64| step.min(1))).and(Err(found))
+    })
 }

@@ -103,7 +103,8 @@ impl Viewer {
         setup: Setup,
         watch: impl FnMut(u64, Option<&str>) + 'static,
     ) -> Result<Box<dyn eframe::App>> {
-        let mut app = app::App::new(self, context, Source::of_model(model, setup, Gpu::clone))?;
+        let mut app =
+            app::App::new(self, context, Source::of_model(model, setup, None, Gpu::clone))?;
         app.watch = Box::new(watch);
         Ok(Box::new(app))
     }

@@ -3,6 +3,7 @@
 use crate::gpu::Gpu;
 use crate::sims::{Model, Setting, Setup, Show, Simulation};
 use crate::spatial::Plan;
+use crate::world::Checkpoint;
 use crate::{Error, Result};
 
 type Start = Box<dyn Fn(&Gpu, &Setup) -> Result<Subject>>;
@@ -31,10 +32,15 @@ impl Source {
     pub fn of_model(
         model: &'static Model,
         setup: Setup,
+        checkpoint: Option<Checkpoint>,
         tune: impl Fn(&Gpu) -> Gpu + 'static,
     ) -> Self {
+        let count = setup.count;
         let start = move |gpu: &Gpu, setup: &Setup| {
-            (model.start)(Some(&tune(gpu)), setup.clone()).map(Subject::Model)
+            // A dropped file or another population takes the checkpoint's place.
+            let checkpoint =
+                checkpoint.as_ref().filter(|_| setup.load.is_none() && setup.count == count);
+            model.resume_blocking(Some(&tune(gpu)), setup.clone(), checkpoint).map(Subject::Model)
         };
         Self { model: Some(model), setup, start: Box::new(start) }
     }
@@ -43,7 +49,7 @@ impl Source {
     pub fn of_show<S: Show + 'static>(start: impl Fn(&Gpu) -> Result<S> + 'static) -> Self {
         let start = move |gpu: &Gpu, setup: &Setup| {
             let mut show = start(gpu)?;
-            setup.settings.iter().try_for_each(|setting| show.set(&setting.key, &setting.value))?;
+            show.set_all(&setup.settings)?;
             (setup.plan != Plan::Auto).then(|| show.set_plan(setup.plan));
             Ok(Subject::Own(Box::new(show)))
         };

@@ -14,6 +14,7 @@ use crate::formats::{check_output, write_png};
 use crate::gpu::Gpu;
 use crate::render::Film;
 use crate::sims::{Model, Setup, Show, Simulation, photograph_blocking};
+use crate::world::Checkpoint;
 use crate::{Error, Result};
 
 /// Hands over the session when the window closes.
@@ -49,15 +50,17 @@ impl Viewer {
         self.open(Source::of_show(start)).map(drop)
     }
 
-    /// Shows a model, on the device as `tune` gives it. Returns both as they were when the window closed.
+    /// Shows a model, from its start or a checkpoint, on the device as `tune` gives it. Returns both
+    /// as they were when the window closed.
     pub fn show_model_blocking(
         self,
         model: &'static Model,
         setup: Setup,
+        checkpoint: Option<Checkpoint>,
         tune: impl Fn(&Gpu) -> Gpu + 'static,
     ) -> Result<(Gpu, Box<dyn Simulation>)> {
         let Session { gpu, subject: Subject::Model(simulation), .. } =
-            self.open(Source::of_model(model, setup, tune))?
+            self.open(Source::of_model(model, setup, checkpoint, tune))?
         else {
             unreachable!("a model's source makes only models")
         };

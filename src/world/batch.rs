@@ -4,7 +4,7 @@ use super::state::Parts;
 use super::{Step, World};
 use crate::Result;
 use crate::entities::{Queue, Shelf};
-use crate::gpu::{Bindings, Buffer, Recorder};
+use crate::gpu::{Buffer, Recorder};
 use crate::lattice::Clock;
 use crate::lazy::made;
 use crate::spatial::Contact;
@@ -124,15 +124,7 @@ impl Savepoint {
         }
         self.grids.resize(grids.len(), None);
         for (copy, grid) in self.grids.iter_mut().zip(grids) {
-            let Some(count) = grid.raw.kept_count() else {
-                *copy = None;
-                continue;
-            };
-            let shelf = &pools[grid.pool].raw.shelf;
-            let copy = made(copy, || Shelf::new(recorder.gpu(), shelf.packing.clone(), 0))?;
-            copy.records.reserve(recorder.gpu(), "saved words", shelf.records.len())?;
-            recorder.copy(&count.launch, 0..1, &copy.live.launch, 0)?;
-            grid.raw.export(recorder, true, &copy.records)?;
+            grid.save_anchors(recorder, &pools[grid.pool].raw.shelf, copy)?;
         }
         self.buffers.retain_mut(|(.., was_used)| std::mem::take(was_used));
         self.clocks.clear();
@@ -185,16 +177,8 @@ impl Savepoint {
         for (pool, saved) in pools.iter_mut().zip(self.pools.iter().flatten()) {
             pool.raw.restore(recorder, saved)?;
         }
-        // Sorting what is sorted changes nothing, so this gives the grid its old order.
         for (grid, saved) in grids.iter_mut().zip(&self.grids) {
-            grid.raw.forget_order();
-            if let Some(saved) = saved {
-                grid.raw.build(
-                    recorder,
-                    &saved.count(),
-                    Bindings::new().buffer("source", &saved.records),
-                )?;
-            }
+            grid.restore_anchors(recorder, saved.as_ref())?;
         }
         for (buffer, copy, _) in self.buffers.iter().filter(|(.., is_saved)| *is_saved) {
             recorder.copy(copy, 0..copy.len(), buffer, 0)?;

@@ -123,9 +123,7 @@ impl World {
         self.apply_changes().await?;
         let gpu = self.gpu.clone();
         let pool = self.raw(pool)?;
-        let words = pool.status().count * pool.shelf.packing.words() as u32;
-        let records =
-            gpu.run(|recorder| recorder.read(&pool.shelf.records, 0..words)).await?.wait().await?;
+        let records = pool.shelf.read(&gpu).await?;
         let mut entities = pool.shelf.packing.unpack(&records);
         entities.par_sort_unstable_by_key(|entity| entity.handle);
         Ok(entities)

@@ -10,7 +10,8 @@ use super::undo::Undo;
 use super::{EntityKernel, Events, KernelBuilder, Pool, PoolGrid};
 use crate::Result;
 use crate::entities::{Packing, PoolDesc, Queue, RawPool, Shelf, Spawned};
-use crate::gpu::{Gpu, GpuType, Receipts, Recorder, Source, StoreFormat};
+use crate::gpu::{Bindings, Gpu, GpuType, Receipts, Recorder, Source, StoreFormat};
+use crate::lazy::made;
 use crate::spatial::{GridDesc, Plan, RawGrid, RecordFormat};
 
 /// Pools of entities, and the grids, kernels and event queues that work on them.
@@ -54,6 +55,41 @@ pub(super) struct GridPart {
     pub pool: usize,
     pub position_field: String,
     pub is_built: bool,
+}
+
+impl GridPart {
+    /// Copies the records that a skin keeps the order of, which are of `shelf`'s kind, if it keeps any.
+    pub fn save_anchors(
+        &mut self,
+        recorder: &mut Recorder,
+        shelf: &Shelf,
+        copy: &mut Option<Shelf>,
+    ) -> Result<()> {
+        let Some(count) = self.raw.kept_count() else {
+            *copy = None;
+            return Ok(());
+        };
+        let copy = made(copy, || Shelf::new(recorder.gpu(), shelf.packing.clone(), 0))?;
+        copy.records.reserve(recorder.gpu(), "saved words", shelf.records.len())?;
+        recorder.copy(&count.launch, 0..1, &copy.live.launch, 0)?;
+        self.raw.export(recorder, true, &copy.records)
+    }
+
+    /// Sorting what is sorted changes nothing, so this gives the grid its old order.
+    pub fn restore_anchors(
+        &mut self,
+        recorder: &mut Recorder,
+        saved: Option<&Shelf>,
+    ) -> Result<()> {
+        self.raw.forget_order();
+        saved.map_or(Ok(()), |saved| {
+            self.raw.build(
+                recorder,
+                &saved.count(),
+                Bindings::new().buffer("source", &saved.records),
+            )
+        })
+    }
 }
 
 impl Parts {

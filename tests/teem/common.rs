@@ -72,3 +72,16 @@ pub fn assert_pairs(
     }
     assert_eq!(found.next(), None, "{context:?}: a pair that is repeated or out of order");
 }
+
+#[cfg(feature = "cli")]
+#[track_caller]
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let began = std::time::Instant::now();
+    loop {
+        if let Some(found) = attempt() {
+            return found;
+        }
+        assert!(began.elapsed() < std::time::Duration::from_secs(90), "still waiting for {what}");
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}

@@ -1,7 +1,11 @@
 //! All the tests that use teem from outside, in one binary so that they link once and share a device.
 
 mod barrage;
+#[cfg(feature = "cli")]
+mod batch;
 mod boids;
+#[cfg(feature = "formats")]
+mod checkpoints;
 #[cfg(feature = "cli")]
 mod cli;
 mod collision;

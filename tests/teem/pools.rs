@@ -349,3 +349,32 @@ fn the_steps_before_one_that_fails_stand() {
     fails(world.run_blocking(10, fifth_fails), &["no"]);
     assert_eq!((world.steps(), world.read_blocking(pool).unwrap()[0].value.age), (4, 4));
 }
+
+#[test]
+#[ignore = "it takes a quarter of an hour on a software adapter"]
+fn a_million_steps_with_births_and_deaths_leave_memory_flat() {
+    let gpu = new_gpu();
+    let (mut world, pool) = motes(&gpu, 64, Overflow::Grow);
+    let heir =
+        "fn update(me: ptr<function, Mote>) { if random(0u) < 0.3 { despawn(); spawn(Mote()); } }";
+    let heir = world.kernel(pool, wgsl(heir)).build().unwrap();
+    world.spawn_copies(pool, Mote::default(), 100).unwrap();
+    let mut run = |steps| {
+        world.run_blocking(steps, |step| step.run(heir, &())).unwrap();
+        let resident_pages = std::fs::read_to_string("/proc/self/statm")
+            .unwrap()
+            .split(' ')
+            .nth(1)
+            .unwrap()
+            .parse::<u64>()
+            .unwrap();
+        (
+            (gpu.usage().bytes, gpu.usage().allocations, world.status(pool).unwrap().count),
+            resident_pages,
+        )
+    };
+    let (early, late) = (run(20_000), run(980_000));
+    println!("after 20,000 steps {early:?}, and after a million {late:?}");
+    // A leak of four bytes a step would be a thousand pages.
+    assert!(late.0 == early.0 && late.0.2 == 100 && late.1 < early.1 + 1000);
+}

@@ -2,11 +2,11 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use crate::cli::Folder;
+use crate::common::eventually;
 
 /// The picture is this size, to the right of the panel.
 const SIZE: &str = "--image-size 400x400";
@@ -40,18 +40,6 @@ fn screen() -> (Process, String) {
         .expect("the tests need Xvfb");
     let number = BufReader::new(screen.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     (screen, format!(":{number}"))
-}
-
-#[track_caller]
-fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = attempt() {
-            return found;
-        }
-        assert!(began.elapsed() < Duration::from_secs(90), "still waiting for {what}");
-        std::thread::sleep(Duration::from_millis(50));
-    }
 }
 
 impl Window {

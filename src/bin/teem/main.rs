@@ -4,6 +4,7 @@ mod backend;
 mod bench;
 mod completions;
 mod info;
+mod journal;
 mod outputs;
 mod pairs;
 mod pictures;

@@ -9,6 +9,9 @@ use teem::{Error, Result};
 
 use crate::report::Report;
 
+/// A file that may have been asked for, and the extensions that it may have.
+pub type Output<'a> = (&'a Option<PathBuf>, &'a [&'static str]);
+
 #[derive(clap::Args)]
 pub struct Outputs {
     /// Where to write the final state, as .npy, or a table as .csv, .tsv or .txt, or Life as .rle or .cells
@@ -21,11 +24,7 @@ pub struct Outputs {
 
 impl Outputs {
     /// Fails now if any of these, or of the `others`, could not be written later.
-    pub fn check(
-        &self,
-        model: &Model,
-        others: &[(&Option<PathBuf>, &[&'static str])],
-    ) -> Result<()> {
+    pub fn check(&self, model: &Model, others: &[Output]) -> Result<()> {
         if self.record.is_some() && !model.has_player {
             return Err(Error::Input(format!(
                 "{} has no player whose input could be recorded",
@@ -75,7 +74,8 @@ impl Outputs {
             plan.unwrap_or_default()
         ));
 
-        let measures = simulation.measures_blocking()?;
+        // A game has a result.
+        let measures = if model.has_player { simulation.measures_blocking()? } else { Vec::new() };
         measures.iter().for_each(|&(name, value)| report.set(name, whole_or_not(value)));
         if !measures.is_empty() {
             report.line(

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use indicatif::ProgressBar;
-use teem::formats::{EVENT_EXTENSIONS, write_events, write_gif, write_png};
+use teem::formats::{write_gif, write_png};
 use teem::gpu::Gpu;
 use teem::render::{Film, Image};
-use teem::sims::{Model, ModelEvent, Setup, Simulation, photograph_blocking};
+use teem::sims::{Model, Setup, Simulation, photograph_blocking};
 use teem::workloads::seconds_of;
 use teem::{Error, Result};
 
 use crate::backend::{Backend, describe};
-use crate::outputs::Outputs;
+use crate::journal::{Journal, JournalArguments};
+use crate::outputs::{Output, Outputs};
 use crate::pictures::PictureArguments;
 use crate::report::{Report, progress};
 use crate::setup::{SetupArguments, models_help};
@@ -31,11 +32,13 @@ pub struct Run {
     /// How many steps to run [default: 600, or the rows of --input]
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
+    /// Run until this step instead, counted from the start of the first run
+    #[arg(long, value_name = "N", conflicts_with = "steps")]
+    until: Option<u64>,
     #[command(flatten)]
     outputs: Outputs,
-    /// Where to write the events, as .csv, .tsv or .txt
-    #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
+    #[command(flatten)]
+    journal: JournalArguments,
     /// Where to write a picture of the final state
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
@@ -50,29 +53,31 @@ pub struct Run {
 
 /// A run in progress.
 struct Runner<'a> {
-    arguments: &'a Run,
+    pictures: &'a PictureArguments,
+    journal: Journal<'a>,
     simulation: Box<dyn Simulation>,
     film: Option<Film>,
     progress: ProgressBar,
     /// The steps to ask for at once.
     batch: u64,
     seconds: f64,
-    events: Vec<ModelEvent>,
-    event_count: usize,
 }
 
 impl Run {
     pub fn run(self, backend: Backend) -> Result<Report> {
         let model = Model::named(&self.model)?;
-        self.outputs.check(
-            model,
-            &[(&self.events, EVENT_EXTENSIONS), (&self.png, &["png"]), (&self.gif, &["gif"])],
-        )?;
-        let (setup, size) = (self.setup.read(model.name, model.shape)?, self.pictures.size()?);
+        let pictures: [Output; 2] = [(&self.png, &["png"]), (&self.gif, &["gif"])];
+        self.outputs.check(model, &[&pictures[..], &self.journal.outputs()].concat())?;
+        let ((setup, checkpoint), size) = (self.setup.start(model)?, self.pictures.size()?);
+        let first = checkpoint.as_ref().map_or(Ok(0), |checkpoint| checkpoint.number("step"))?;
+        let recorded = setup.input.as_ref().map(|input| input.rows().len() as u64);
         let steps = self
             .steps
-            .or(setup.input.as_ref().map(|input| input.rows().len() as u64))
+            .or(self.until.or(recorded).map(|end| end.saturating_sub(first)))
             .unwrap_or(USUAL_STEPS);
+        let end = first.checked_add(steps).ok_or_else(|| {
+            Error::Input(format!("{steps} steps after step {first} are too many"))
+        })?;
         let gpu = backend.open()?;
         let film = match (&gpu, self.png.is_some() || self.gif.is_some()) {
             (_, false) => None,
@@ -88,33 +93,44 @@ impl Run {
         if let Some(gpu) = gpu.as_ref().filter(|_| steps > 0) {
             warm_up(model, gpu, &setup, steps)?;
         }
-        let mut simulation = (model.start)(gpu.as_ref(), setup)?;
+        let began_with = Setup { seed: setup.seed, plan: setup.plan, ..Default::default() };
+        let mut simulation = model.resume_blocking(gpu.as_ref(), setup, checkpoint.as_ref())?;
+        drop(checkpoint);
         simulation.run_blocking(0)?;
+        let journal = self.journal.open(model, began_with, &mut *simulation)?;
         let mut runner = Runner {
-            arguments: &self,
+            pictures: &self.pictures,
             simulation,
+            journal,
             film,
             progress,
             batch: 1,
             seconds: 0.0,
-            events: Vec::new(),
-            event_count: 0,
         };
         let mut report = Report::new(gpu.as_ref());
         report.write(&self.gif, |path| {
-            write_gif(path, size, 5, |add_frame| runner.film(steps, add_frame))
+            write_gif(path, size, 5, |add_frame| runner.film(end, add_frame))
         })?;
-        runner.run_to(steps)?;
+        runner.run_to(end)?;
+        runner.journal.write(&mut *runner.simulation, &mut report)?;
 
-        let Runner { seconds, event_count, .. } = runner;
+        let (seconds, events, reached) =
+            (runner.seconds, runner.journal.event_count, runner.simulation.steps());
         report.set("seconds", seconds);
-        report.set("events", event_count);
+        report.set("events", events);
         report.line(format!(
-            "{steps} steps in {seconds:.3} s ({:.3} ms each), {event_count} events",
-            1e3 * seconds / steps.max(1) as f64
+            "{} steps in {seconds:.3} s ({:.3} ms each), {events} events",
+            reached - first,
+            1e3 * seconds / (reached - first).max(1) as f64
         ));
+        if reached < end {
+            report.set("steps", reached);
+            report.set("interrupted", true);
+            report.line(format!("interrupted at step {reached} of {end}"));
+            report.has_failed = true;
+            return Ok(report);
+        }
         self.outputs.finish(model, &mut *runner.simulation, &mut report)?;
-        report.write(&self.events, |path| write_events(path, &runner.events))?;
         report.write(&self.png, |path| write_png(path, &runner.photograph()?))?;
         Ok(report)
     }
@@ -122,18 +138,18 @@ impl Run {
 
 impl Runner<'_> {
     fn run_to(&mut self, end: u64) -> Result<()> {
-        while self.simulation.steps() < end {
+        while self.simulation.steps() < end && !self.journal.is_interrupted() {
+            let step = self.simulation.steps();
             let steps = self
                 .batch
                 .next_multiple_of(self.simulation.batch())
-                .min(end - self.simulation.steps());
+                .min(end - step)
+                .min(self.journal.steps_until_due(step));
             let taken = seconds_of(|| self.simulation.run_blocking(steps))?;
             self.seconds += taken;
             self.batch =
                 ((steps as f64 * SECONDS_BETWEEN_UPDATES / taken) as u64).clamp(1, 8 * steps);
-            let drained = self.simulation.drain()?;
-            self.event_count += drained.len();
-            self.events.extend(drained.into_iter().filter(|_| self.arguments.events.is_some()));
+            self.journal.follow(&mut *self.simulation)?;
             self.progress.inc(steps);
         }
         Ok(())
@@ -144,7 +160,9 @@ impl Runner<'_> {
         let between_frames = (end - start).div_ceil(MOST_FRAMES).max(3);
         for step in (start..end).step_by(between_frames as usize).chain([end]) {
             self.run_to(step)?;
-            add_frame(&self.photograph()?)?;
+            if self.simulation.steps() == step {
+                add_frame(&self.photograph()?)?;
+            }
         }
         Ok(())
     }
@@ -155,12 +173,7 @@ impl Runner<'_> {
             .show()
             .zip(self.film.as_mut())
             .expect("there is a device if there are pictures");
-        photograph_blocking(
-            show,
-            film,
-            self.arguments.pictures.transparent,
-            self.arguments.pictures.wires,
-        )
+        photograph_blocking(show, film, self.pictures.transparent, self.pictures.wires)
     }
 }
 

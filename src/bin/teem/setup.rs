@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use teem::formats::{read_settings, read_state, read_table};
+use teem::formats::{read_checkpoint, read_settings, read_state, read_table};
 use teem::lattice::BoardDesc;
 use teem::sims::barrage::Input;
-use teem::sims::{MODELS, Setting, Setup, Shape};
+use teem::sims::{MODELS, Model, Setting, Setup, Shape};
 use teem::spatial::Plan;
+use teem::world::Checkpoint;
 use teem::{Error, Result};
 
 #[derive(clap::Args)]
@@ -14,6 +15,9 @@ pub struct SetupArguments {
     /// Start from the state in this file
     #[arg(long, value_name = "FILE", conflicts_with = "count")]
     load: Option<PathBuf>,
+    /// Go on from this checkpoint, with its seed, plan and parameters
+    #[arg(long, value_name = "CHECKPOINT", conflicts_with_all = ["load", "count", "size", "seed"])]
+    resume: Option<PathBuf>,
     /// Start with this many entities
     #[arg(long, value_name = "N", allow_hyphen_values = true)]
     count: Option<String>,
@@ -26,9 +30,9 @@ pub struct SetupArguments {
     /// The seed of all random numbers
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
-    /// How neighbours are searched
-    #[arg(long, value_name = "NAME", default_value = "auto", long_help = plan_help())]
-    plan: String,
+    /// How neighbours are searched [default: auto]
+    #[arg(long, value_name = "NAME", long_help = plan_help())]
+    plan: Option<String>,
     /// A TOML file of parameters
     #[arg(long, value_name = "FILE.toml")]
     config: Option<PathBuf>,
@@ -38,8 +42,35 @@ pub struct SetupArguments {
 }
 
 impl SetupArguments {
-    /// Reads the files, for the model `name` whose state has this shape.
+    /// Reads the files, and the checkpoint if there is one.
+    pub fn start(&self, model: &Model) -> Result<(Setup, Option<Checkpoint>)> {
+        let setup = self.read_files(model.name, model.shape)?;
+        let Some(path) = &self.resume else { return Ok((setup, None)) };
+        let checkpoint = read_checkpoint(path)?;
+        let Setup { seed, count, size, plan, .. } = model
+            .setup_of(&checkpoint)
+            .map_err(|why| Error::Input(format!("{}: {why}", path.display())))?;
+        Ok((
+            Setup {
+                seed,
+                count,
+                size,
+                plan: if self.plan.is_some() { setup.plan } else { plan },
+                ..setup
+            },
+            Some(checkpoint),
+        ))
+    }
+
+    /// Reads the files, for the benchmark `name` whose state has this shape.
     pub fn read(&self, name: &str, shape: Shape) -> Result<Setup> {
+        if self.resume.is_some() {
+            return Err(Error::Input("a benchmark takes --load, but not --resume".into()));
+        }
+        self.read_files(name, shape)
+    }
+
+    fn read_files(&self, name: &str, shape: Shape) -> Result<Setup> {
         let mut settings =
             self.config.as_ref().map_or(Ok(Vec::new()), |config| read_settings(config, name))?;
         for setting in &self.settings {
@@ -64,7 +95,7 @@ impl SetupArguments {
                 })
                 .transpose()?,
             input: self.input.as_ref().map(|path| read_table(path, Input::COLUMNS)).transpose()?,
-            plan: self.plan.parse()?,
+            plan: self.plan.as_deref().map_or(Ok(Plan::Auto), str::parse)?,
             load: self.load.as_ref().map(|path| read_state(path, shape)).transpose()?,
             settings,
         })

@@ -47,11 +47,9 @@ impl View {
             frames: self.frames,
             ..Viewer::new(model.name)
         };
-        let (gpu, mut simulation) = viewer.show_model_blocking(
-            model,
-            self.setup.read(model.name, model.shape)?,
-            move |gpu| backend.tune(gpu),
-        )?;
+        let (setup, checkpoint) = self.setup.start(model)?;
+        let (gpu, mut simulation) =
+            viewer.show_model_blocking(model, setup, checkpoint, move |gpu| backend.tune(gpu))?;
         let mut report = Report::new(Some(&gpu));
         self.outputs.finish(model, &mut *simulation, &mut report).map(|()| report)
     }

@@ -28,15 +28,18 @@ const FARTHEST: i64 = 1 << 60;
 /// Reads a pattern. What kind of text a file is shows in its contents, as it does for Golly.
 pub fn read_pattern(path: &Path) -> Result<Pattern> {
     let kinds = ["rle", "cells", "lif", "life", "mc", "txt", "npy", "gz"];
-    let (mut bytes, in_file) = (extension(path, &kinds).and_then(|_| read_bytes(path))?, |why| {
-        Error::Input(format!("{}: {why}", path.display()))
-    });
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        bytes = unpack(&bytes).map_err(in_file)?;
-    }
+    extension(path, &kinds).and_then(|_| parse_pattern(path, &read_bytes(path)?))
+}
+
+/// The same from the bytes of a file with this name.
+pub fn parse_pattern(path: &Path, bytes: &[u8]) -> Result<Pattern> {
+    let in_file = |why| Error::Input(format!("{}: {why}", path.display()));
+    let unpacked =
+        bytes.starts_with(&[0x1f, 0x8b]).then(|| unpack(bytes)).transpose().map_err(in_file)?;
+    let bytes = unpacked.as_deref().unwrap_or(bytes);
     let mut pattern = match bytes.starts_with(b"\x93NUMPY") || extension(path, &["npy"]).is_ok() {
-        true => read_array(&bytes),
-        false => read_text(&super::decode(&bytes)),
+        true => read_array(bytes),
+        false => read_text(&super::decode(bytes)),
     }
     .map_err(in_file)?;
     pattern

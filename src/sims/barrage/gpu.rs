@@ -12,7 +12,7 @@ use super::{
 use crate::entities::{Handle, PoolDesc};
 use crate::gpu::{Bindings, Gpu, Shader};
 use crate::sims::{ModelEvent, Show};
-use crate::world::{EntityKernel, Events, Pool, Step, World};
+use crate::world::{Checkpoint, EntityKernel, Events, Pool, Step, World};
 use crate::{Result, gpu_struct, wgsl};
 
 gpu_struct! {
@@ -79,7 +79,7 @@ pub struct Barrage {
     pub bullets: Pool<Bullet>,
     kernels: [EntityKernel<Turn>; 6],
     happenings: Events<Happening>,
-    is_stress_test: bool,
+    strays: u32,
 }
 
 impl Barrage {
@@ -122,7 +122,7 @@ impl Barrage {
             bullets,
             kernels,
             happenings,
-            is_stress_test: strays > 0,
+            strays,
         })
     }
 
@@ -223,7 +223,7 @@ impl Barrage {
             player_offset: params.player_offset,
             fire: 0,
             restart: 0,
-            is_immortal: self.is_stress_test.into(),
+            is_immortal: (self.strays > 0).into(),
             player_speed: params.player_speed,
             player_radius: params.player_radius,
             energy: params.energy,
@@ -271,5 +271,21 @@ impl Game for Barrage {
 
     fn events(&mut self) -> Result<Vec<ModelEvent>> {
         self.drain()
+    }
+
+    fn summary_blocking(&mut self) -> Result<(Player, u32)> {
+        Ok((
+            self.world.read_blocking(self.players)?[0].value,
+            self.world.status(self.bullets)?.count,
+        ))
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        checkpoint.put_number("count", self.strays.into());
+        self.world.save_blocking(checkpoint)
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.world.restore_blocking(checkpoint)
     }
 }

@@ -1,9 +1,11 @@
 //! A game with somebody to play it.
 
 use super::show::Scenery;
-use super::{EVENT_KINDS, Input, Pilot, Rules, Scene};
+use super::{EVENT_KINDS, Input, Pilot, Player, Rules, Scene};
 use crate::Result;
-use crate::sims::{Live, ModelEvent, Parameter, Show, Simulation, State, Table};
+use crate::error::ensure;
+use crate::sims::{Live, ModelEvent, Parameter, Setting, Show, Simulation, State, Table};
+use crate::world::Checkpoint;
 
 /// The game on either back end.
 pub trait Game: Sized {
@@ -24,6 +26,15 @@ pub trait Game: Sized {
 
     /// The events that have come back since the last call.
     fn events(&mut self) -> Result<Vec<ModelEvent>>;
+
+    /// The player, and how many of the enemies' bullets there are.
+    fn summary_blocking(&mut self) -> Result<(Player, u32)>;
+
+    /// As [`Simulation::save_blocking`].
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()>;
+
+    /// As [`Simulation::restore_blocking`].
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()>;
 
     /// As [`Simulation::show`].
     fn show(_played: &mut Played<Self>) -> Option<&mut dyn Show> {
@@ -59,6 +70,10 @@ impl<G: Game> Live for Played<G> {
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
         self.game.rules_mut().set(key, value)
     }
+
+    fn set_all(&mut self, settings: &[Setting]) -> Result<()> {
+        self.game.rules_mut().set_all(settings)
+    }
 }
 
 impl<G: Game> Simulation for Played<G> {
@@ -85,16 +100,43 @@ impl<G: Game> Simulation for Played<G> {
     }
 
     fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        let Scene { player, bullets, .. } = self.game.scene_blocking()?;
-        let (player, bullets) = (player.value, bullets.len() as f64);
+        let (player, bullets) = self.game.summary_blocking()?;
         let survived = f64::from(player.age) / 60.0;
         Ok(vec![
             ("score", player.score.into()),
             ("survived", survived),
             ("energy", player.energy.into()),
             ("game_over", player.is_over.into()),
-            ("bullets", bullets),
+            ("bullets", bullets.into()),
         ])
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        if let Some(inputs) = &self.pilot.recording {
+            checkpoint.put(
+                "barrage.input",
+                &Input::to_table(inputs.iter().copied())
+                    .values
+                    .iter()
+                    .map(|&value| value as f32)
+                    .collect::<Vec<_>>(),
+            );
+        }
+        self.game.save_blocking(checkpoint)
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        ensure!(
+            checkpoint.pool::<Player>(0)?.entities.len() == 1,
+            "the checkpoint does not have one player"
+        );
+        if let (None, Ok(rows)) =
+            (&self.pilot.recording, checkpoint.get::<[f32; 6]>("barrage.input"))
+        {
+            self.pilot.recording =
+                Some(Input::from_table(&Table::of(Input::COLUMNS[0], rows.into_iter())));
+        }
+        self.game.restore_blocking(checkpoint)
     }
 
     fn recording(&self) -> Option<Table> {

@@ -9,6 +9,7 @@ use super::{Bullet, Enemy, Game, Input, Pattern, Player, Rules, Scene, plain_id}
 use crate::Result;
 use crate::entities::{Entity, Handle, Random, Spawned};
 use crate::sims::ModelEvent;
+use crate::world::{Checkpoint, SavedPool};
 
 const DT: f32 = 1.0 / 60.0;
 /// The numbers of the GPU's kernels, which key their random numbers.
@@ -29,7 +30,7 @@ pub struct Arena {
     /// How near any test in the last step came to going the other way.
     pub closest_call: f32,
     seed: u64,
-    is_stress_test: bool,
+    strays: u32,
     /// How many enemies, shots and bullets have been born.
     births: [u32; 3],
 }
@@ -75,7 +76,7 @@ impl Arena {
             events: Vec::new(),
             closest_call: f32::MAX,
             seed,
-            is_stress_test: strays > 0,
+            strays,
             births: [0; 3],
         }
     }
@@ -102,7 +103,7 @@ impl Arena {
 
         let player = &mut self.scene.player.value;
         player.energy -=
-            if self.is_stress_test { 0.0 } else { hits as f32 * self.rules.params.hit_cost };
+            if self.strays > 0 { 0.0 } else { hits as f32 * self.rules.params.hit_cost };
         if player.energy <= 0.0 {
             player.is_over = 1;
             self.events.push(event(self.steps, "game_over", [0, 0], player.position));
@@ -330,5 +331,43 @@ impl Game for Arena {
 
     fn events(&mut self) -> Result<Vec<ModelEvent>> {
         Ok(std::mem::take(&mut self.events))
+    }
+
+    fn summary_blocking(&mut self) -> Result<(Player, u32)> {
+        Ok((self.scene.player.value, self.scene.bullets.len() as u32))
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        let (Scene { player, enemies, shots, bullets }, births) = (self.scene.clone(), self.births);
+        checkpoint.put_number("count", self.strays.into());
+        checkpoint.put_pool(0, &SavedPool { entities: vec![player], spawned: 1, births: 0 });
+        checkpoint.put_pool(1, &SavedPool { entities: enemies, spawned: 0, births: births[0] });
+        checkpoint.put_pool(2, &SavedPool { entities: shots, spawned: 0, births: births[1] });
+        checkpoint.put_pool(
+            3,
+            &SavedPool { entities: bullets, spawned: self.strays.into(), births: births[2] },
+        );
+        Ok(())
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        fn by_id<T>(mut pool: SavedPool<T>) -> Vec<Entity<T>> {
+            pool.entities.sort_unstable_by_key(|entity| entity.handle);
+            pool.entities
+        }
+        let (enemies, shots, bullets) =
+            (checkpoint.pool(1)?, checkpoint.pool(2)?, checkpoint.pool(3)?);
+        (self.steps, self.births) = (
+            checkpoint.number("step")?,
+            [enemies.births, shots.births, bullets.births]
+                .map(|births| births % Handle::FIRST_BORN_ID),
+        );
+        self.scene = Scene {
+            player: checkpoint.pool(0)?.entities[0],
+            enemies: by_id(enemies),
+            shots: by_id(shots),
+            bullets: by_id(bullets),
+        };
+        Ok(())
     }
 }

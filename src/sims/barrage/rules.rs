@@ -98,14 +98,18 @@ impl Rules {
     pub fn with(settings: &[Setting]) -> Result<Self> {
         let built_in =
             Setting::from_toml(include_str!("patterns.toml"), "patterns.toml", "barrage")?;
-        // A new pattern begins with its count, wherever that is written.
-        let (counts, rest): (Vec<_>, Vec<_>) =
-            built_in.iter().chain(settings).partition(|setting| setting.key.ends_with(".count"));
         let mut rules = Self { params: BarrageParams::default(), patterns: Vec::new() };
-        for Setting { key, value, origin } in counts.into_iter().chain(rest) {
-            rules.set(key, value).map_err(|error| Error::Input(format!("{origin}: {error}")))?;
-        }
-        Ok(rules)
+        rules.set_all(&built_in).and_then(|()| rules.set_all(settings)).map(|()| rules)
+    }
+
+    /// Sets several. A new pattern begins with its count, wherever among them that is.
+    pub fn set_all(&mut self, settings: &[Setting]) -> Result<()> {
+        let (counts, rest): (Vec<_>, Vec<_>) =
+            settings.iter().partition(|setting| setting.key.ends_with(".count"));
+        counts
+            .into_iter()
+            .chain(rest)
+            .try_for_each(|setting| setting.apply(|key, value| self.set(key, value)))
     }
 
     /// Sets one parameter from text. The count of a name that is new adds a pattern.

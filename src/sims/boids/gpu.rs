@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::{Boid, BoidsParams};
 use crate::entities::PoolDesc;
-use crate::gpu::Gpu;
+use crate::gpu::{Buffer, Column, Gpu, Shader};
+use crate::parallel::Reduce;
 use crate::render::Mesh;
 use crate::sims::{Live, Parameter, Parameters, Show, Simulation, State};
 use crate::spatial::{Axis, GridDesc, Plan};
-use crate::world::{EntityKernel, Pool, PoolGrid, Step, World};
+use crate::world::{Checkpoint, EntityKernel, Pool, PoolGrid, Step, World};
 use crate::{Result, gpu_struct, wgsl};
 
 gpu_struct! {
@@ -225,5 +226,50 @@ impl Simulation for Boids {
 
     fn show(&mut self) -> Option<&mut dyn Show> {
         Some(self)
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        self.run_blocking(0)?;
+        let (gpu, count) = (self.world.gpu().clone(), self.count());
+        let velocities = self.world.column::<_, Vec3>(self.pool, "velocity")?;
+        let shader = Shader::new("boids").source(wgsl!("../../../shaders/sims/boids/measure.wgsl"));
+        let (flights, mut reduce) =
+            (Buffer::<Vec4>::new(&gpu, "boids", count)?, Reduce::<f32>::new(&gpu)?);
+        let sums = gpu.run_blocking(|recorder| {
+            recorder.dispatch(
+                &shader.kernel(&gpu, "measure")?,
+                count,
+                &velocities.bindings().buffer("flights", &flights),
+            )?;
+            let mut sum = |offset| {
+                reduce
+                    .record(recorder, Column::new(&flights, 16, offset, count)?)
+                    .and_then(|()| recorder.read(reduce.summary(), 0..1))
+            };
+            Ok([sum(0)?, sum(4)?, sum(8)?, sum(12)?])
+        })?;
+        let sums = sums
+            .into_iter()
+            .map(|sum| Ok(sum.wait_blocking()?[0].sum))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(super::measures(count as usize, Vec4::from_slice(&sums).as_dvec4()))
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        checkpoint.put_number("count", self.count().into());
+        checkpoint.put("boids.added", &[self.added]);
+        self.world.save_blocking(checkpoint)
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        let mut ids: Vec<_> =
+            checkpoint.pool::<Boid>(0)?.entities.iter().map(|boid| boid.handle.id).collect();
+        ids.sort_unstable();
+        self.ids =
+            ids.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len() as u32).collect();
+        (self.unplaced, self.added) =
+            (Vec::new(), checkpoint.value("boids.added").unwrap_or(NOWHERE));
+        // The grid keeps the saved order only if its settings do not change afterwards.
+        self.stepper().and_then(|_| self.world.restore_blocking(checkpoint))
     }
 }

@@ -121,3 +121,9 @@ fn to_state(boids: &[Boid]) -> State {
     let row = |Boid { position: p, velocity: v }: &Boid| [p.x, p.y, p.z, v.x, v.y, v.z];
     State::Table(Table::of(SCHEMA[0], boids.iter().map(row)))
 }
+
+/// From the sums of the headings and of the speeds.
+fn measures(count: usize, sums: glam::DVec4) -> Vec<(&'static str, f64)> {
+    let means = sums / count.max(1) as f64;
+    vec![("count", count as f64), ("speed", means.w), ("order", means.truncate().length())]
+}

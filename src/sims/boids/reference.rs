@@ -9,10 +9,11 @@ use rayon::prelude::*;
 
 use super::{Boid, BoidsParams};
 use crate::Result;
-use crate::entities::{Random, Spawned};
+use crate::entities::{Entity, Random, Spawned};
 use crate::sims::{Live, Parameter, Parameters, Simulation, State};
 use crate::spatial::Plan;
 use crate::spatial::reference::{CellGrid, resolve};
+use crate::world::{Checkpoint, SavedPool};
 
 const DT: f32 = 1.0 / 60.0;
 const TINY: f32 = f32::MIN_POSITIVE * 64.0;
@@ -53,8 +54,11 @@ pub(super) fn scatter(seed: u64, params: &BoidsParams, count: u32) -> Vec<Boid> 
 impl Flock {
     /// A flock of these boids.
     pub fn new(boids: &[Boid], params: BoidsParams, plan: Plan) -> Result<Self> {
+        Self::numbered(boids.iter().copied().zip(0..).collect(), params, plan)
+    }
+
+    fn numbered(boids: Vec<(Boid, u32)>, params: BoidsParams, plan: Plan) -> Result<Self> {
         params.check()?;
-        let boids: Vec<_> = boids.iter().copied().zip(0..).collect();
         let columns = from_fn(|_| vec![0.0; boids.len() + LANES]);
         Ok(Self { params, plan: resolve(plan)?, steps: 0, spare: boids.clone(), boids, columns })
     }
@@ -218,5 +222,42 @@ impl Simulation for Flock {
 
     fn state_blocking(&mut self) -> Result<State> {
         Ok(super::to_state(&self.boids()))
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        let flight = |(boid, _): &(Boid, u32)| {
+            boid.velocity.normalize_or_zero().extend(boid.velocity.length()).as_dvec4()
+        };
+        Ok(super::measures(self.boids.len(), self.boids.iter().map(flight).sum()))
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        let spawned = Spawned::first(
+            checkpoint.number("seed")?,
+            0,
+            self.boids.iter().map(|(_, id)| id + 1).max().unwrap_or(0),
+        );
+        let entities = self
+            .boids
+            .iter()
+            .map(|&(value, id)| Entity { handle: spawned.get(id), enabled: true, value })
+            .collect();
+        checkpoint.put_number("count", self.boids.len() as u64);
+        checkpoint.put_pool(0, &SavedPool { entities, spawned: spawned.len().into(), births: 0 });
+        Ok(())
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        let boids = checkpoint
+            .pool::<Boid>(0)?
+            .entities
+            .iter()
+            .map(|boid| (boid.value, boid.handle.id))
+            .collect();
+        *self = Self {
+            steps: checkpoint.number("step")?,
+            ..Self::numbered(boids, self.params.clone(), self.plan)?
+        };
+        Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! The GPU's flock against the CPU's, one step at a time from the same state.
 
 use super::{Boid, Boids, BoidsParams, Flock};
+use crate::Result;
+use crate::entities::{Entity, Handle};
 use crate::gpu::Gpu;
 use crate::sims::{Live, Simulation};
 use crate::spatial::Plan;
-use crate::{Error, Result};
+use crate::verify::{at, same_entities};
 
 const TOLERANCE: f32 = 1e-4;
 /// A boid this close to a threshold may fall on either side of it.
@@ -18,28 +20,20 @@ pub fn compare_step(
     ours: &[Boid],
     theirs: &[Boid],
 ) -> Result<usize> {
-    if ours.len() != before.len() || theirs.len() != before.len() {
-        return Err(Error::Simulation(format!(
-            "{} boids became {} and {}",
-            before.len(),
-            ours.len(),
-            theirs.len()
-        )));
-    }
-    let agree = |a: &Boid, b: &Boid| {
-        a.position.abs_diff_eq(b.position, TOLERANCE)
-            && a.velocity.abs_diff_eq(b.velocity, TOLERANCE)
+    let is_exempt = |boid: &Entity<Boid>| {
+        ours.len() == theirs.len()
+            && before
+                .get(boid.handle.id as usize)
+                .is_some_and(|me| is_near_a_threshold(params, before, me))
     };
-    let mut exempt = 0;
-    for (id, (a, b)) in ours.iter().zip(theirs).enumerate().filter(|(_, (a, b))| !agree(a, b)) {
-        if !is_near_a_threshold(params, before, &before[id]) {
-            return Err(Error::Simulation(format!(
-                "boid {id} became {a:?} in one and {b:?} in the other"
-            )));
-        }
-        exempt += 1;
-    }
-    Ok(exempt)
+    same_entities(&numbered(ours), &numbered(theirs), TOLERANCE, is_exempt)
+}
+
+fn numbered(boids: &[Boid]) -> Vec<Entity<Boid>> {
+    (0..)
+        .zip(boids)
+        .map(|(id, &value)| Entity { handle: Handle { id, key: id }, enabled: true, value })
+        .collect()
 }
 
 fn is_near_a_threshold(params: &BoidsParams, flock: &[Boid], me: &Boid) -> bool {
@@ -60,6 +54,13 @@ fn is_near_a_threshold(params: &BoidsParams, flock: &[Boid], me: &Boid) -> bool 
 pub(super) fn verify(gpu: &Gpu) -> Result<String> {
     let mut boids = Boids::new(gpu, 1, BoidsParams::default(), Plan::Auto)?;
     boids.set_count(4000)?;
+    // WGSL's own sine, which gives the first headings, may be off by 2⁻¹¹.
+    let (start, expected) =
+        (boids.read_blocking()?, super::reference::scatter(1, &boids.params, 4000));
+    at(
+        "the start",
+        same_entities(&numbered(&start), &numbered(&expected), 6.0 / 2048.0, |_| false),
+    )?;
     let mut exempt = 0;
     for plan in Plan::ALL {
         boids.plan = Plan::Auto;
@@ -70,10 +71,10 @@ pub(super) fn verify(gpu: &Gpu) -> Result<String> {
         let mut flock = Flock::new(&before, boids.params.clone(), Plan::Auto)?;
         flock.step();
         let after = boids.read_blocking()?;
-        exempt +=
-            compare_step(&boids.params, &before, &after, &flock.boids()).map_err(|error| {
-                Error::Simulation(format!("step {} under {plan}: {error}", boids.steps()))
-            })?;
+        exempt += at(
+            format_args!("step {} under {plan}", boids.steps()),
+            compare_step(&boids.params, &before, &after, &flock.boids()),
+        )?;
     }
     Ok(format!("4000 boids, a step under each plan; {exempt} at a threshold"))
 }

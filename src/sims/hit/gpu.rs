@@ -8,7 +8,9 @@ use crate::gpu::Gpu;
 use crate::sims::particles::Bursts;
 use crate::sims::{Live, ModelEvent, Parameter, Parameters, Show, Simulation, State};
 use crate::spatial::ColliderDesc;
-use crate::world::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, Step, World};
+use crate::world::{
+    Checkpoint, EntityKernel, Events, Pool, PoolColliders, PoolContacts, Step, World,
+};
 use crate::{Result, gpu_struct, wgsl};
 
 gpu_struct! {
@@ -170,5 +172,21 @@ impl Simulation for Hit {
 
     fn show(&mut self) -> Option<&mut dyn Show> {
         Some(self)
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        self.run_blocking(0)?;
+        Ok(vec![("count", self.world.status(self.targets)?.count.into())])
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        checkpoint.put_number("count", self.world.status(self.targets)?.count.into());
+        self.pilot.save(checkpoint);
+        self.world.save_blocking(checkpoint)
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        (self.scatter, self.pilot) = (None, Pilot::saved(checkpoint));
+        self.world.restore_blocking(checkpoint)
     }
 }

@@ -15,6 +15,7 @@ use super::{
 use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::spatial::Sphere;
+use crate::world::Checkpoint;
 use crate::{Result, gpu_struct, parameters};
 
 const POPULATION: Population =
@@ -69,6 +70,21 @@ impl Pilot {
     /// Holds the keys at `axes`, each from −1 to 1, in the steps after `step`.
     pub fn steer(&mut self, params: &HitParams, step: u64, axes: Vec3) {
         self.keys = Some((step, self.position(params, step), axes.clamp(Vec3::NEG_ONE, Vec3::ONE)));
+    }
+
+    fn save(&self, checkpoint: &mut Checkpoint) {
+        if let Some((since, start, axes)) = self.keys {
+            checkpoint.put_number("hit.keys.step", since);
+            checkpoint.put("hit.keys", &[[start, axes]]);
+        }
+    }
+
+    fn saved(checkpoint: &Checkpoint) -> Self {
+        let keys = checkpoint
+            .number("hit.keys.step")
+            .ok()
+            .zip(checkpoint.value::<[Vec3; 2]>("hit.keys").ok());
+        Self { keys: keys.map(|(since, [start, axes])| (since, start, axes)) }
     }
 
     /// Where the player arrives in a step.

@@ -4,8 +4,9 @@ use glam::Vec3;
 
 use super::{HitParams, Pilot, Target};
 use crate::Result;
-use crate::entities::{Handle, Random, Spawned};
+use crate::entities::{Entity, Handle, Random, Spawned};
 use crate::sims::{Live, ModelEvent, Parameter, Parameters, Simulation, State};
+use crate::world::{Checkpoint, SavedPool};
 
 /// `hit` on the CPU.
 pub struct Range {
@@ -79,5 +80,39 @@ impl Simulation for Range {
 
     fn drain(&mut self) -> Result<Vec<ModelEvent>> {
         Ok(std::mem::take(&mut self.events))
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        Ok(vec![("count", self.targets.len() as f64)])
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        let (seed, spawned) =
+            (checkpoint.number("seed")?, self.targets.last().map_or(0, |(_, id)| id + 1));
+        let handles = Spawned::first(seed, 0, spawned);
+        let entities = self
+            .targets
+            .iter()
+            .map(|&(value, id)| Entity { handle: handles.get(id), enabled: true, value })
+            .collect();
+        let player =
+            Entity { handle: Spawned::first(seed, 1, 1).get(0), enabled: true, value: 0u32 };
+        checkpoint.put_number("count", self.targets.len() as u64);
+        checkpoint.put_pool(0, &SavedPool { entities, spawned: spawned.into(), births: 0 });
+        checkpoint.put_pool(1, &SavedPool { entities: vec![player], spawned: 1, births: 0 });
+        self.pilot.save(checkpoint);
+        Ok(())
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.targets = checkpoint
+            .pool::<Target>(0)?
+            .entities
+            .iter()
+            .map(|target| (target.value, target.handle.id))
+            .collect();
+        self.targets.sort_unstable_by_key(|(_, id)| *id);
+        (self.steps, self.pilot) = (checkpoint.number("step")?, Pilot::saved(checkpoint));
+        Ok(())
     }
 }

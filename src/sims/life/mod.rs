@@ -14,6 +14,7 @@ use crate::gpu::{Gpu, Recorder};
 use crate::lattice::{
     BoardDesc, Cells, Edges, LifeBoard, Neighborhood, Rule, RuleOnBoard, reference,
 };
+use crate::world::Checkpoint;
 use crate::{Error, Result, parameters};
 
 /// Dispatches in one submit.
@@ -162,6 +163,14 @@ impl Life {
             };
         Ok(Self { params, desc, engine, steps: 0 })
     }
+
+    fn cells_blocking(&mut self) -> Result<Cells> {
+        self.run_blocking(0)?;
+        match &mut self.engine {
+            Engine::Gpu(device) => device.board.read_blocking(&device.gpu),
+            Engine::Cpu(cells) => Ok(cells.clone()),
+        }
+    }
 }
 
 fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
@@ -241,15 +250,49 @@ impl Simulation for Life {
     }
 
     fn state_blocking(&mut self) -> Result<State> {
-        self.run_blocking(0)?;
-        let cells = match &mut self.engine {
-            Engine::Gpu(device) => device.board.read_blocking(&device.gpu)?,
-            Engine::Cpu(cells) => cells.clone(),
-        };
+        let cells = self.cells_blocking()?;
         Ok(State::Pattern(Pattern::of_board(
             cells,
             Some(RuleOnBoard { rule: self.params.rule.rule, board: Some(self.desc) }),
         )))
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        let population = match &mut self.engine {
+            Engine::Gpu(device) => device
+                .gpu
+                .clone()
+                .run_blocking(|recorder| device.board(recorder)?.population(recorder))?
+                .wait_blocking()?[0]
+                .total(),
+            Engine::Cpu(cells) => cells.population(),
+        };
+        Ok(vec![("count", population as f64)])
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        checkpoint.put("size", &[self.desc.size]);
+        checkpoint.put_text("life.edges", &self.desc.edges.show());
+        self.cells_blocking().map(|cells| checkpoint.put("life.cells", cells.words()))
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        let rule = self.params.rule.rule;
+        let cells =
+            Cells::with_words(self.desc.size, rule.planes(), checkpoint.get("life.cells")?)?;
+        rule.check_cells(&cells)?;
+        (self.steps, self.desc.edges) = (
+            checkpoint.number("step")?,
+            Edges::parse(checkpoint.text("life.edges")?).map_err(Error::Input)?,
+        );
+        match &mut self.engine {
+            Engine::Gpu(device) => {
+                device.board.set_edges(self.desc.edges);
+                device.edits = vec![Edit::Stamp(cells)];
+            }
+            Engine::Cpu(own) => *own = cells,
+        }
+        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ use crate::sims::{
     Live, Model, Parameter, Parameters, Population, Setting, Setup, Shape, Show, Simulation, State,
     Table, in_submits,
 };
+use crate::world::Checkpoint;
 use crate::{Error, Result, parameters};
 
 pub(super) const POPULATION: Population =
@@ -194,6 +195,20 @@ impl Simulation for Orbits {
     fn show(&mut self) -> Option<&mut dyn Show> {
         Some(self)
     }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        Ok(vec![("count", self.system.count().into()), ("time", self.params.seconds(self.steps()))])
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        // Where each particle is follows from the seed, the parameters and the step.
+        checkpoint.put_number("count", self.count.into());
+        Ok(())
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        checkpoint.number("step").map(|steps| self.system.skip(steps))
+    }
 }
 
 /// The model on the CPU.
@@ -266,6 +281,21 @@ impl Simulation for ClosedForm {
     fn state_blocking(&mut self) -> Result<State> {
         Ok(State::Table(Table::of(Table::POINTS[0], self.positions.iter().map(Vec3::to_array))))
     }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        Ok(vec![("count", self.orbiters.len() as f64), ("time", self.params.seconds(self.steps))])
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        checkpoint.put_number("count", self.orbiters.len() as u64);
+        Ok(())
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.steps = checkpoint.number("step")?;
+        self.place();
+        Ok(())
+    }
 }
 
 fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
@@ -296,7 +326,7 @@ fn verify(gpu: &Gpu) -> Result<String> {
         for (id, (a, b)) in ours.points().zip(theirs.points()).enumerate() {
             if !a.abs_diff_eq(b, TOLERANCE) {
                 return Err(Error::Simulation(format!(
-                    "at {time} s, particle {id} is at {a} on the GPU and {b} on the CPU"
+                    "step 77 from {time} s: particle {id} is at {a} on the GPU and {b} on the CPU"
                 )));
             }
             worst = worst.max((a - b).abs().max_element());

@@ -9,8 +9,10 @@ pub use reference::Pond;
 
 use super::{Live, Model, Parameters, Setup, Shape, Show, Simulation, State};
 use crate::error::ensure;
-use crate::gpu::{Gpu, Recorder};
+use crate::gpu::{Bindings, Buffer, Gpu, Recorder, Shader};
 use crate::lattice::{Board, BoardDesc, Edges, Stencil};
+use crate::parallel::Reduce;
+use crate::world::Checkpoint;
 use crate::{Result, wgsl};
 
 /// The model `wave`.
@@ -38,6 +40,32 @@ pub struct Levels {
 impl Levels {
     /// 255, in 256ths.
     pub const HIGHEST: u32 = 255 * 256;
+
+    fn save(&self, checkpoint: &mut Checkpoint) {
+        checkpoint.put("size", &[self.size]);
+        checkpoint.put("wave.cells", &self.cells);
+    }
+
+    fn saved(checkpoint: &Checkpoint) -> Result<Self> {
+        let (size, cells) =
+            (checkpoint.value::<UVec2>("size")?, checkpoint.get::<u32>("wave.cells")?);
+        let are_levels = cells.iter().all(|cell| (cell & 0xffff).max(cell >> 16) <= Self::HIGHEST);
+        ensure!(
+            are_levels && cells.len() as u64 == size.as_u64vec2().element_product(),
+            "the checkpoint's cells are not {}x{} levels",
+            size.x,
+            size.y
+        );
+        Ok(Self { size, cells })
+    }
+
+    /// From the sum and the greatest of the levels.
+    fn measures(size: UVec2, sum: u64, highest: u32) -> Vec<(&'static str, f64)> {
+        vec![
+            ("level", sum as f64 / 256.0 / size.as_dvec2().element_product()),
+            ("highest", f64::from(highest) / 256.0),
+        ]
+    }
 }
 
 /// Wave on the GPU.
@@ -96,6 +124,11 @@ impl Wave {
         self.begin(recorder)?;
         self.ripple.record(recorder, &mut self.board, &()).map(|()| self.steps += 1)
     }
+
+    fn levels_blocking(&mut self) -> Result<Levels> {
+        self.run_blocking(0)?;
+        Ok(Levels { size: self.board.desc().size, cells: self.board.read_blocking(&self.gpu)? })
+    }
 }
 
 fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
@@ -136,15 +169,44 @@ impl Simulation for Wave {
     }
 
     fn state_blocking(&mut self) -> Result<State> {
-        self.run_blocking(0)?;
-        Ok(State::Levels(Levels {
-            size: self.board.desc().size,
-            cells: self.board.read_blocking(&self.gpu)?,
-        }))
+        self.levels_blocking().map(State::Levels)
     }
 
     fn show(&mut self) -> Option<&mut dyn Show> {
         Some(self)
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        self.run_blocking(0)?;
+        let take_levels = Shader::new("wave")
+            .source(wgsl!("../../../shaders/sims/wave/levels.wgsl"))
+            .kernel(&self.gpu, "take_levels")?;
+        let (mut reduce, mut sum, mut highest) = (Reduce::<u32>::new(&self.gpu)?, 0, 0);
+        for (_, cells) in self.board.buffers()? {
+            let levels = Buffer::<u32>::new(&self.gpu, "levels", cells.len())?;
+            let bindings = Bindings::new()
+                .buffer("cells", &cells)
+                .buffer("levels", &levels)
+                .value("count", &cells.len());
+            self.gpu.run_blocking(|recorder| {
+                recorder
+                    .dispatch(&take_levels, cells.len(), &bindings)
+                    .and_then(|()| reduce.record(recorder, &levels))
+            })?;
+            let band = reduce.summary().read_blocking(&self.gpu)?[0];
+            (sum, highest) = (sum + band.total(), band.max.max(highest));
+        }
+        Ok(Levels::measures(self.board.desc().size, sum, highest))
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        self.levels_blocking().map(|levels| levels.save(checkpoint))
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        (self.start, self.steps) =
+            (Some(Start::From(Levels::saved(checkpoint)?)), checkpoint.number("step")?);
+        Ok(())
     }
 }
 

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::entities::Random;
 use crate::lattice::{BoardDesc, Edges};
 use crate::sims::{Live, Simulation, State};
+use crate::world::Checkpoint;
 
 /// Wave on the CPU.
 pub struct Pond {
@@ -91,5 +92,24 @@ impl Simulation for Pond {
 
     fn state_blocking(&mut self) -> Result<State> {
         Ok(State::Levels(self.levels.clone()))
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        let levels = || self.levels.cells.iter().map(|cell| cell & 0xffff);
+        Ok(Levels::measures(
+            self.levels.size,
+            levels().map(u64::from).sum(),
+            levels().max().unwrap_or(0),
+        ))
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        self.levels.save(checkpoint);
+        Ok(())
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        *self = Self { steps: checkpoint.number("step")?, ..Self::new(Levels::saved(checkpoint)?) };
+        Ok(())
     }
 }

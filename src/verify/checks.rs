@@ -1,15 +1,16 @@
-//! The GPU against the CPU reference: a report on whether an adapter can be trusted.
-
-use std::fmt::Debug;
+//! The checks of `teem verify`, from the simplest stage to whole models.
 
 use glam::DVec3;
 
+use super::{Lockstep, at, same};
+use crate::entities::{Entity, Handle, Random};
 use crate::gpu::{Buffer, Gpu};
-use crate::parallel::{Compact, CountingSort, RadixSort, Reduce, Scan, reference};
+use crate::parallel::{Compact, CountingSort, Histogram, RadixSort, Reduce, Scan, reference};
 use crate::sims::{MODELS, Model};
 use crate::spatial::{self, Axis, ColliderDesc, GridDesc, OverlapSearch, PairSearch, Plan};
 use crate::workloads::inputs::{self, Spread};
-use crate::{Error, Result};
+use crate::world::World;
+use crate::{Result, wgsl};
 
 /// Says what was compared, or fails with the first difference.
 type Comparison = Box<dyn Fn(&Gpu) -> Result<String>>;
@@ -39,28 +40,13 @@ impl Check {
             Self::new("sorts", sorts),
             Self::new("compact", compact),
             Self::new("reduce", reduce),
+            Self::new("histogram", histogram),
+            Self::new("pools", pools),
         ];
         let plans =
             Plan::ALL.map(|plan| Self::new(format!("pairs, {plan}"), move |gpu| pairs(gpu, plan)));
         let searches = plans.into_iter().chain([Self::new("overlaps", overlaps)]);
         primitives.into_iter().chain(searches).chain(MODELS.iter().map(Self::of)).collect()
-    }
-}
-
-/// Fails with the first place at which two lists differ.
-pub fn same<T: PartialEq + Debug>(what: &str, gpu: &[T], cpu: &[T]) -> Result<()> {
-    match (0..gpu.len().max(cpu.len())).find(|&index| gpu.get(index) != cpu.get(index)) {
-        None => Ok(()),
-        Some(index) => {
-            let show = |list: &[T]| {
-                list.get(index).map_or("missing".to_owned(), |item| format!("{item:?}"))
-            };
-            Err(Error::Simulation(format!(
-                "{what} {index} is {} on the GPU and {} on the CPU",
-                show(gpu),
-                show(cpu)
-            )))
-        }
     }
 }
 
@@ -107,6 +93,47 @@ fn reduce(gpu: &Gpu) -> Result<String> {
     same("summary", &[found], &[reference::reduce(&numbers)]).map(|()| format!("{ITEMS} values"))
 }
 
+fn histogram(gpu: &Gpu) -> Result<String> {
+    let ((numbers, buffer), histogram, mut expected) =
+        (numbers(gpu, 256)?, Histogram::<u32>::new(gpu, 64)?, [0; 64]);
+    gpu.run_blocking(|recorder| histogram.record(recorder, &buffer, 0.0..256.0))?;
+    numbers.iter().for_each(|&number| expected[number as usize / 4] += 1);
+    same("bin", &histogram.counts().read_blocking(gpu)?, &expected)
+        .map(|()| format!("{ITEMS} values"))
+}
+
+/// Random numbers, births, deaths and events.
+fn pools(gpu: &Gpu) -> Result<String> {
+    let (mut world, mut expected) = (World::new(gpu, 1), Vec::new());
+    let (pool, deaths) = (world.pool(Default::default())?, world.events::<u32>(16)?);
+    let breed = world
+        .kernel(pool, wgsl!("../../shaders/verify/breed.wgsl"))
+        .events("deaths", deaths)
+        .build()?;
+    world.spawn_copies(pool, 0u32, 20_000)?;
+    let reference = |step, entities: &mut Vec<Entity<u32>>| {
+        let (random, mut children) = (Random::new(1, step, 0), Vec::new());
+        entities.retain_mut(|Entity { handle, value, .. }| {
+            *value = random.bits(handle.key, 0).x;
+            let child = Entity {
+                handle: Handle { id: 0, key: random.child_key(handle.key, 0, 0) },
+                enabled: true,
+                value: *value / 4,
+            };
+            children.extend((*value % 4 == 0).then_some(child));
+            expected.extend((*value % 5 == 0).then_some((step, *handle, *value)));
+            *value % 5 != 0
+        });
+        entities.append(&mut children);
+    };
+    Lockstep::default().run_blocking(&mut world, pool, |step| step.run(breed, &()), reference)?;
+    let mut found: Vec<_> =
+        world.drain(deaths)?.iter().map(|event| (event.step, event.source, event.value)).collect();
+    found.sort_unstable();
+    same("event", &found, &expected)
+        .map(|()| format!("10 steps of births and deaths, {} events", found.len()))
+}
+
 /// On a lattice of 64ths, so that no pair is near enough to the radius to go either way.
 fn on_lattice(point: DVec3) -> DVec3 {
     (point * 64.0).round() / 64.0
@@ -123,7 +150,10 @@ fn pairs(gpu: &Gpu, plan: Plan) -> Result<String> {
         let found = PairSearch { grid: GridDesc { plan, ..grid }, ..search }
             .run_blocking(gpu)?
             .into_sorted();
-        same("pair", &found, &spatial::reference::pairs(&search)?.into_sorted())?;
+        at(
+            format_args!("{spread:?} points, {axis:?}"),
+            same("pair", &found, &spatial::reference::pairs(&search)?.into_sorted()),
+        )?;
         total += found.len();
     }
     Ok(format!("{total} pairs"))

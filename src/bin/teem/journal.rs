@@ -1,0 +1,122 @@
+//! What `run` writes as it goes: events, measures and checkpoints.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use teem::formats::{CHECKPOINT_EXTENSIONS, Log, write_checkpoint};
+use teem::sims::{Model, Setup, Simulation};
+use teem::{Error, Result};
+
+use crate::outputs::Output;
+use crate::report::Report;
+
+#[derive(clap::Args)]
+pub struct JournalArguments {
+    /// Where to write the events, as .csv, .tsv or .txt
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Where to write the model's measures, as .csv, .tsv or .txt
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// The steps between two rows of --stats
+    #[arg(long, value_name = "K", default_value_t = 60, requires = "stats", value_parser = clap::value_parser!(u64).range(1..))]
+    stats_every: u64,
+    /// Where to write the whole state for --resume: at the end, and on Ctrl-C or SIGTERM
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// Write the checkpoint, the events and the measures every K steps as well
+    #[arg(long, value_name = "K", requires = "checkpoint", value_parser = clap::value_parser!(u64).range(1..))]
+    checkpoint_every: Option<u64>,
+}
+
+pub struct Journal<'a> {
+    arguments: &'a JournalArguments,
+    model: &'static Model,
+    /// The seed and the plan.
+    setup: Setup,
+    events: Option<Log>,
+    stats: Option<Log>,
+    pub event_count: usize,
+    is_interrupted: Arc<AtomicBool>,
+}
+
+impl JournalArguments {
+    pub fn outputs(&self) -> [Output<'_>; 3] {
+        [
+            (&self.events, Log::EXTENSIONS),
+            (&self.stats, Log::EXTENSIONS),
+            (&self.checkpoint, CHECKPOINT_EXTENSIONS),
+        ]
+    }
+
+    pub fn open(
+        &self,
+        model: &'static Model,
+        setup: Setup,
+        simulation: &mut dyn Simulation,
+    ) -> Result<Journal<'_>> {
+        let (step, is_interrupted) = (simulation.steps(), Arc::new(AtomicBool::new(false)));
+        for signal in [SIGINT, SIGTERM]
+            .into_iter()
+            .filter(|_| self.outputs().iter().any(|(path, _)| path.is_some()))
+        {
+            // A second signal ends it at once.
+            let handled =
+                signal_hook::flag::register_conditional_default(signal, is_interrupted.clone())
+                    .and_then(|_| signal_hook::flag::register(signal, is_interrupted.clone()));
+            handled.map_err(|source| Error::Io { path: "signals".into(), source })?;
+        }
+        let events = self.events.as_ref().map(|path| Log::of_events(path, step)).transpose()?;
+        let mut stats = None;
+        if let Some(path) = &self.stats {
+            let measures = simulation.measures_blocking()?;
+            stats.insert(Log::of_measures(path, &measures, step)?).add_measures(step, &measures)?;
+        }
+        Ok(Journal { arguments: self, model, setup, events, stats, event_count: 0, is_interrupted })
+    }
+}
+
+impl Journal<'_> {
+    pub fn is_interrupted(&self) -> bool {
+        self.is_interrupted.load(Ordering::Relaxed)
+    }
+
+    /// How many steps may follow `step` before there is something to write.
+    pub fn steps_until_due(&self, step: u64) -> u64 {
+        let periods = [
+            self.stats.as_ref().map(|_| self.arguments.stats_every),
+            self.arguments.checkpoint_every,
+        ];
+        periods.into_iter().flatten().map(|period| period - step % period).min().unwrap_or(u64::MAX)
+    }
+
+    /// Call it after each run of steps.
+    pub fn follow(&mut self, simulation: &mut dyn Simulation) -> Result<()> {
+        let (step, events) = (simulation.steps(), simulation.drain()?);
+        self.event_count += events.len();
+        self.events.iter_mut().try_for_each(|log| log.add_events(&events))?;
+        if let Some(log) =
+            self.stats.as_mut().filter(|_| step.is_multiple_of(self.arguments.stats_every))
+        {
+            log.add_measures(step, &simulation.measures_blocking()?)?;
+        }
+        if self.arguments.checkpoint_every.is_some_and(|period| step.is_multiple_of(period)) {
+            self.write(simulation, &mut Report::default())?;
+        }
+        Ok(())
+    }
+
+    /// The checkpoint goes last, so that no log ever lacks rows from before it.
+    pub fn write(&mut self, simulation: &mut dyn Simulation, report: &mut Report) -> Result<()> {
+        for (path, log) in
+            [(&self.arguments.events, &mut self.events), (&self.arguments.stats, &mut self.stats)]
+        {
+            report.write(path, |_| log.iter_mut().try_for_each(Log::write))?;
+        }
+        report.write(&self.arguments.checkpoint, |path| {
+            write_checkpoint(path, &self.model.checkpoint_blocking(simulation, &self.setup)?)
+        })
+    }
+}

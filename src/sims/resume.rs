@@ -1,0 +1,68 @@
+//! Checkpoints of the built-in models. Either back end resumes from either's.
+
+use super::{Model, Setting, Setup, Simulation};
+use crate::Result;
+use crate::error::ensure;
+use crate::gpu::Gpu;
+use crate::world::Checkpoint;
+
+fn parameter_entry(index: usize) -> String {
+    format!("parameter{index:04}")
+}
+
+impl Model {
+    /// The whole state of `simulation`, which began with the seed and the plan of `setup`. Its
+    /// events are not state, so drain them first.
+    pub fn checkpoint_blocking(
+        &self,
+        simulation: &mut dyn Simulation,
+        setup: &Setup,
+    ) -> Result<Checkpoint> {
+        let mut checkpoint = Checkpoint::default();
+        checkpoint.put_text("model", self.name);
+        checkpoint.put_text("plan", setup.plan.name());
+        checkpoint.put_number("seed", setup.seed);
+        checkpoint.put_number("step", simulation.steps());
+        for (index, parameter) in simulation.parameters().iter().enumerate() {
+            checkpoint.put_text(
+                &parameter_entry(index),
+                &format!("{}={}", parameter.name, parameter.value),
+            );
+        }
+        simulation.run_blocking(0)?;
+        simulation.save_blocking(&mut checkpoint).map(|()| checkpoint)
+    }
+
+    /// The seed, the plan and the size that a checkpoint of this model has.
+    pub fn setup_of(&self, checkpoint: &Checkpoint) -> Result<Setup> {
+        let model = checkpoint.text("model").unwrap_or("a program's own world");
+        ensure!(model == self.name, "the checkpoint is of {model}, not of {}", self.name);
+        Ok(Setup {
+            seed: checkpoint.number("seed")?,
+            plan: checkpoint.text("plan")?.parse()?,
+            count: checkpoint.has("count").then(|| checkpoint.number("count")).transpose()?,
+            size: checkpoint.has("size").then(|| checkpoint.value("size")).transpose()?,
+            ..Default::default()
+        })
+    }
+
+    /// Goes on from a checkpoint, or starts if there is none. `setup` is then from [`Model::setup_of`],
+    /// and may be given another plan, more input, and settings that change the saved parameters.
+    pub fn resume_blocking(
+        &self,
+        gpu: Option<&Gpu>,
+        mut setup: Setup,
+        checkpoint: Option<&Checkpoint>,
+    ) -> Result<Box<dyn Simulation>> {
+        let Some(checkpoint) = checkpoint else { return (self.start)(gpu, setup) };
+        let texts = (0..).map_while(|index| checkpoint.text(&parameter_entry(index)).ok());
+        let saved = texts.filter_map(|text| text.rsplit_once('=')).map(|(key, value)| Setting {
+            origin: "the checkpoint".to_owned(),
+            ..Setting::new(key, value)
+        });
+        let changes = std::mem::replace(&mut setup.settings, saved.collect());
+        let mut simulation = (self.start)(gpu, setup)?;
+        simulation.restore_blocking(checkpoint)?;
+        simulation.set_all(&changes).map(|()| simulation)
+    }
+}

@@ -1,0 +1,218 @@
+//! Saved state as named entries, and its bytes. `docs/checkpoints.md` has the format.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use crate::entities::{Entity, Packing};
+use crate::error::ensure;
+use crate::gpu::{GpuType, Layout, decode, encode};
+use crate::{Error, Result};
+
+const MAGIC: &[u8; 8] = b"TEEMCKPT";
+/// The magic, the version, and the length of the whole.
+const HEADER_BYTES: usize = 20;
+
+/// Named entries that hold a [`World`](super::World), a model, or anything of your own beside them.
+/// Nothing in it depends on the adapter.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Checkpoint(BTreeMap<String, Vec<u8>>);
+
+/// A pool as a checkpoint has it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SavedPool<T> {
+    /// In the order in which they are stored.
+    pub entities: Vec<Entity<T>>,
+    /// How many the host has ever spawned, which numbers its next.
+    pub spawned: u64,
+    /// The same for kernels.
+    pub births: u32,
+}
+
+/// Every number of a type, by name: what must be the same for its saved words to mean the same.
+fn signature(layout: &Layout) -> String {
+    layout
+        .leaves()
+        .iter()
+        .map(|leaf| format!("{}:{}", leaf.path, leaf.scalar.name()))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+impl Checkpoint {
+    /// The version of the format that is written. Every earlier one can be read.
+    pub const VERSION: u32 = 1;
+
+    /// Whether there is an entry of this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// Adds or replaces an entry of values, laid out as in WGSL.
+    pub fn put<T: GpuType>(&mut self, name: &str, values: &[T]) {
+        self.0.insert(name.to_owned(), encode(values));
+    }
+
+    /// Adds or replaces an entry of text.
+    pub fn put_text(&mut self, name: &str, text: &str) {
+        self.0.insert(name.to_owned(), text.into());
+    }
+
+    /// Adds or replaces an entry of one whole number.
+    pub fn put_number(&mut self, name: &str, number: u64) {
+        self.0.insert(name.to_owned(), number.to_le_bytes().into());
+    }
+
+    fn entry<'a, R>(&'a self, name: &str, read: impl FnOnce(&'a [u8]) -> Option<R>) -> Result<R> {
+        let bytes = self
+            .0
+            .get(name)
+            .ok_or_else(|| Error::Input(format!("the checkpoint has no entry {name:?}")))?;
+        read(bytes).ok_or_else(|| {
+            Error::Input(format!(
+                "the checkpoint's entry {name:?} is not of the kind that was expected"
+            ))
+        })
+    }
+
+    /// The values of an entry.
+    pub fn get<T: GpuType>(&self, name: &str) -> Result<Vec<T>> {
+        self.entry(name, |bytes| {
+            bytes.len().is_multiple_of(T::LAYOUT.stride()).then(|| decode(bytes))
+        })
+    }
+
+    /// The one value of an entry.
+    pub fn value<T: GpuType>(&self, name: &str) -> Result<T> {
+        self.entry(name, |bytes| (bytes.len() == T::LAYOUT.stride()).then(|| T::read(bytes)))
+    }
+
+    /// The text of an entry.
+    pub fn text(&self, name: &str) -> Result<&str> {
+        self.entry(name, |bytes| str::from_utf8(bytes).ok())
+    }
+
+    /// The whole number of an entry.
+    pub fn number(&self, name: &str) -> Result<u64> {
+        self.entry(name, |bytes| bytes.try_into().ok().map(u64::from_le_bytes))
+    }
+
+    /// Words that are rows of a type, with what tells that type from others.
+    pub(super) fn put_rows(&mut self, name: &str, layout: &Layout, words: &[u32]) {
+        self.put_text(&format!("{name}.type"), &signature(layout));
+        self.put(name, words);
+    }
+
+    pub(super) fn rows(&self, name: &str, layout: &Layout, row_words: usize) -> Result<Vec<u32>> {
+        let (words, saved, wanted) =
+            (self.get(name)?, self.text(&format!("{name}.type"))?, signature(layout));
+        ensure!(
+            saved == wanted,
+            "the checkpoint's {name} has the numbers {saved:?}, but `{}` has {wanted:?}",
+            layout.name()
+        );
+        ensure!(
+            words.len().is_multiple_of(row_words),
+            "the checkpoint's {name} is not of whole rows"
+        );
+        Ok(words)
+    }
+
+    /// Adds a world's `index`th pool, as a CPU reference does to be resumed on a device.
+    pub fn put_pool<T: GpuType>(&mut self, index: usize, pool: &SavedPool<T>) {
+        self.put_rows(
+            &format!("pool{index}"),
+            T::LAYOUT,
+            &Packing::new(T::LAYOUT).pack_entities(&pool.entities),
+        );
+        self.put_pool_counters(index, pool.spawned, pool.births);
+    }
+
+    pub(super) fn put_pool_counters(&mut self, index: usize, spawned: u64, births: u32) {
+        self.put_number(&format!("pool{index}.spawned"), spawned);
+        self.put_number(&format!("pool{index}.births"), births.into());
+    }
+
+    /// A world's `index`th pool.
+    pub fn pool<T: GpuType>(&self, index: usize) -> Result<SavedPool<T>> {
+        let (packing, (spawned, births)) = (Packing::new(T::LAYOUT), self.pool_counters(index)?);
+        Ok(SavedPool {
+            entities: packing.unpack(&self.rows(
+                &format!("pool{index}"),
+                T::LAYOUT,
+                packing.words(),
+            )?),
+            spawned,
+            births,
+        })
+    }
+
+    pub(super) fn pool_counters(&self, index: usize) -> Result<(u64, u32)> {
+        Ok((
+            self.number(&format!("pool{index}.spawned"))?,
+            self.number(&format!("pool{index}.births"))? as u32,
+        ))
+    }
+
+    /// Writes its bytes.
+    pub fn write(&self, file: &mut dyn Write) -> io::Result<()> {
+        let mut checksum = Xxh3::new();
+        let mut write = |bytes: &[u8]| file.write_all(bytes).map(|()| checksum.update(bytes));
+        let length = HEADER_BYTES
+            + self.0.iter().map(|(name, bytes)| 16 + name.len() + bytes.len()).sum::<usize>()
+            + 8;
+        write(
+            &[&MAGIC[..], &Self::VERSION.to_le_bytes(), &(length as u64).to_le_bytes()].concat(),
+        )?;
+        for part in self.0.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]) {
+            write(&(part.len() as u64).to_le_bytes())?;
+            write(part)?;
+        }
+        file.write_all(&checksum.digest().to_le_bytes())
+    }
+
+    /// Reads its bytes. Any that are cut short, altered or of a later version are refused as such.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        ensure!(bytes.iter().zip(MAGIC).all(|(a, b)| a == b), "it is not a teem checkpoint");
+        ensure!(
+            bytes.len() >= HEADER_BYTES + 8,
+            "the checkpoint is truncated: it has only {} bytes",
+            bytes.len()
+        );
+        let number =
+            |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte));
+        let (version, length) = (number(&bytes[8..12]), number(&bytes[12..HEADER_BYTES]));
+        ensure!(
+            version <= Self::VERSION.into(),
+            "the checkpoint is of version {version}, newer than this teem's {}; it needs a later teem",
+            Self::VERSION
+        );
+        ensure!(
+            bytes.len() as u64 >= length,
+            "the checkpoint is truncated: it has {} of its {length} bytes",
+            bytes.len()
+        );
+        let (content, checksum) = bytes.split_at(bytes.len() - 8);
+        ensure!(
+            xxh3_64(content) == number(checksum),
+            "the checkpoint has been altered or damaged: its checksum is wrong"
+        );
+
+        let (mut rest, mut entries) = (&content[HEADER_BYTES..], BTreeMap::new());
+        while !rest.is_empty() {
+            let mut part = || {
+                number(rest.split_off(..8)?)
+                    .try_into()
+                    .ok()
+                    .and_then(|length: usize| rest.split_off(..length))
+            };
+            let entry = part().and_then(|name| str::from_utf8(name).ok()).zip(part());
+            let (name, bytes) = entry.ok_or_else(|| {
+                Error::Input("the checkpoint is damaged: its entries are not whole".into())
+            })?;
+            entries.insert(name.to_owned(), bytes.to_vec());
+        }
+        Ok(Self(entries))
+    }
+}
