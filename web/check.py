@@ -44,7 +44,9 @@ def check_model(browser: Browser, address: str, model: str, folder: Path) -> Non
     page.goto(f"{address}/?model={model}&count={COUNTS[model]}")
     page.wait_for_function("document.querySelector('#message').textContent != 'Loading…'")
     check(not page.inner_text("#message"), f"{model}: {page.inner_text('#message')} {complaints}")
-    page.wait_for_function(f"(({{steps, error}}) => steps >= {STEPS} || error)(document.querySelector('canvas').dataset)")
+    page.wait_for_function(
+        f"(({{steps, error}}) => steps >= {STEPS} || error)(document.querySelector('canvas').dataset)"
+    )
     page.keyboard.press("Space")
     page.screenshot(path=folder / f"{model}.png")
     error = page.get_attribute("canvas", "data-error")

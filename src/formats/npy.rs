@@ -63,7 +63,7 @@ pub(super) fn read<Kept: Copy>(
     let values = match (dtype.type_char(), dtype.size_field()) {
         (TypeChar::Float, 2) => convert(file, |value: npyz::half::f16| keep(value.into())),
         (TypeChar::Float, 4) => convert(file, |value: f32| keep(value.into())),
-        (TypeChar::Float, 8) => convert(file, |value: f64| keep(value.into())),
+        (TypeChar::Float, 8) => convert(file, |value: f64| keep(value)),
         (TypeChar::Int, 1) => convert(file, |value: i8| keep(value.into())),
         (TypeChar::Int, 2) => convert(file, |value: i16| keep(value.into())),
         (TypeChar::Int, 4) => convert(file, |value: i32| keep(value.into())),

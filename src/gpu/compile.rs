@@ -101,7 +101,9 @@ pub(super) fn link(
         let (entry, uses) = (&module.entry_points[index], info.get_entry_point(index));
         let slots = slots(&module, uses, composed)?;
         let is_compute = entry.stage == naga::ShaderStage::Compute;
-        (is_compute.then(|| check_workgroup(shader, entry.workgroup_size)).unwrap_or(Ok(())))
+        let workgroup =
+            if is_compute { check_workgroup(shader, entry.workgroup_size) } else { Ok(()) };
+        workgroup
             .and_then(|()| {
                 check_limits(gpu.limits(), entry.workgroup_size[0], &module, uses, &slots)
             })

@@ -44,7 +44,7 @@ impl Canvas<'_, '_> {
     /// The same for a pool's colliders, lit by any contacts that they are in.
     pub fn pool_colliders<P>(&mut self, world: &World, colliders: PoolColliders<P>) -> Result<()> {
         let (colliders, searches) = world.collider_set(colliders)?;
-        self.raw_colliders(colliders, &searches)
+        self.raw_colliders(colliders, &searches.collect::<Vec<_>>())
     }
 
     fn raw_cells(&mut self, grid: &RawGrid) -> Result<()> {

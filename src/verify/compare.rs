@@ -39,9 +39,12 @@ pub fn same_entities<T: GpuType>(
     let (name, leaves, mut exempt) = (T::LAYOUT.name(), T::LAYOUT.leaves(), 0);
     let mut unmatched = std::collections::BTreeMap::<u32, Vec<&Entity<T>>>::new();
     cpu.iter().for_each(|entity| unmatched.entry(entity.handle.key).or_default().push(entity));
-    let mut judge = |entity: &Entity<T>, difference: String| match is_exempt(entity) {
-        true => Ok(exempt += 1),
-        false => Err(Error::Simulation(format!("{name} {} {difference}", entity.handle.id))),
+    let mut judge = |entity: &Entity<T>, difference: String| {
+        if !is_exempt(entity) {
+            return Err(Error::Simulation(format!("{name} {} {difference}", entity.handle.id)));
+        }
+        exempt += 1;
+        Ok(())
     };
     for ours in gpu {
         let (twins, differs) =

@@ -1,4 +1,4 @@
-//! A window for any [`Show`], on winit and egui. In the browser it is a canvas.
+//! A window for any [`Show`](crate::sims::Show), on winit and egui. In the browser it is a canvas.
 //!
 //! ```no_run
 //! use teem::sims::boids::Boids;

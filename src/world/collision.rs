@@ -125,15 +125,12 @@ impl World {
     pub(crate) fn collider_set<P>(
         &self,
         colliders: PoolColliders<P>,
-    ) -> Result<(&Colliders, Vec<(&Contacts, [bool; 2])>)> {
+    ) -> Result<(&Colliders, impl Iterator<Item = (&Contacts, [bool; 2])>)> {
         let index = colliders.0.index_in(self.id)?;
-        let searches = self.parts.contacts.iter().map(|part| {
+        let searches = self.parts.contacts.iter().map(move |part| {
             (&part.raw, [part.sets.0, part.sets.1.unwrap_or(part.sets.0)].map(|set| set == index))
         });
-        Ok((
-            &self.parts.colliders[index].raw,
-            searches.filter(|(_, ends)| ends.contains(&true)).collect(),
-        ))
+        Ok((&self.parts.colliders[index].raw, searches.filter(|(_, ends)| ends.contains(&true))))
     }
 
     /// Sends the host an event when a contact begins and when it ends, and with `ongoing` at each

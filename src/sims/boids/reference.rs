@@ -143,6 +143,7 @@ fn steering(
     let mut sums = [[0.0; LANES]; 4];
     for span in spans {
         let others: [&[f32]; 6] = from_fn(|column| &columns[column][span.clone()]);
+        #[expect(clippy::needless_range_loop, reason = "it indexes each of the columns")]
         for other in 0..span.len() {
             let other: [f32; 6] = from_fn(|column| others[column][other]);
             for lane in 0..LANES {

@@ -176,21 +176,18 @@ impl Groups {
 
     fn allocate(&mut self, count: u64, room: impl Fn(u64) -> Result<u32>) -> Result<Range<u32>> {
         room(count)?;
-        while count > 0 {
-            let end = self.slots.initial_range().end;
-            match self.slots.allocate_range(count as u32) {
-                Ok(slots) => return Ok(slots),
-                Err(_) => {
-                    let needed =
-                        u64::from(self.slots.allocated_ranges().last().map_or(0, |used| used.end))
-                            + count;
-                    self.slots.grow_to(
-                        needed.max(u64::from(end + end / 4)).min(room(needed)?.into()) as u32,
-                    );
-                }
-            }
+        if count == 0 {
+            return Ok(0..0);
         }
-        Ok(0..0)
+        loop {
+            if let Ok(slots) = self.slots.allocate_range(count as u32) {
+                return Ok(slots);
+            }
+            let used = self.slots.allocated_ranges().last().map_or(0, |used| used.end);
+            let (needed, end) = (u64::from(used) + count, self.slots.initial_range().end);
+            self.slots
+                .grow_to(needed.max(u64::from(end + end / 4)).min(room(needed)?.into()) as u32);
+        }
     }
 
     fn get(&mut self, group: Group) -> Result<&mut Entry> {
