@@ -25,4 +25,6 @@ pub use {glam, naga, wgpu};
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/tutorial.md")]
 #[doc = include_str!("../docs/neighbors.md")]
+#[doc = include_str!("../docs/checkpoints.md")]
+#[doc = include_str!("../docs/drawing.md")]
 struct CodeInTheDocs;
