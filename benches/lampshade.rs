@@ -2,7 +2,7 @@
 
 use teem::gpu::{Buffer, Gpu};
 use teem::parallel::reference;
-use teem::workloads::{Workload, inputs, median_milliseconds, seconds_of};
+use teem::workloads::{Effort, Workload, inputs, seconds_of};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let ours = Gpu::new_blocking()?;
@@ -35,14 +35,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 recorded.map_err(|error| teem::Error::Device(error.to_string()))
             })
         };
-        let peer_time = median_milliseconds(|| seconds_of(&mut peer))?;
+        let peer_time = Effort::default().median_milliseconds(|| seconds_of(&mut peer))?;
 
         match name {
             "scan" => values = reference::scan(&values)[..count as usize].to_vec(),
             _ => values.sort_unstable(),
         }
         teem::verify::same("lampshade's item", &output.read_blocking(&theirs)?, &values)?;
-        let our_time = workload.run(Some(&ours), Default::default(), false)?[0].milliseconds;
+        let our_time =
+            workload.run(Some(&ours), Default::default(), Effort::default())?[0].milliseconds;
         println!(
             "{name} of {count}: teem {our_time:.1} ms, lampshade {peer_time:.1} ms, {:.2} times as fast",
             peer_time / our_time

@@ -1,6 +1,6 @@
 """Times teem beside its peers, on the same input, after checking that their results agree.
 
-scripts/peers [boids] [pairs] [life] [primitives] [--counts 10000,100000] [--check FILE RADIUS]
+scripts/peers [boids] [circles] [pairs] [life] [primitives] [--counts 10000,100000] [--check FILE RADIUS]
 """
 
 import argparse
@@ -39,6 +39,16 @@ def report(workload: str, ours: float, peer: str, theirs: float) -> None:
     print(f"{workload:<28}{ours:>10.2f}  {peer:<16}{theirs:>10.2f}{theirs / ours:>8.2f}", flush=True)
 
 
+def peer_ms(peer: str, script: str, *arguments: object) -> float | None:
+    """The time that a peer's script prints, or None if it could not run."""
+    command = [sys.executable, str(HERE / script), *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(f"{peer} did not run: {''.join(result.stderr.strip().splitlines()[-1:])}")
+        return None
+    return float(result.stdout.split()[-1])
+
+
 def median_ms(work: Callable[[], object], repeats: int = 5) -> float:
     times = []
     for _ in range(1 + repeats):
@@ -72,7 +82,7 @@ def boids(folder: Path, count: int) -> None:
     # A box that f32 holds exactly, so that the steep push of the walls is the same for all.
     box = float(np.float32(round((count / DENSITY) ** (1 / 3), 3)))
     peers = {
-        "gpu": ["taichi-vulkan"] if software else ["taichi-vulkan", "taichi-cuda"],
+        "gpu": ["taichi-vulkan", "cub"] if software else ["taichi-vulkan", "taichi-cuda", "cub"],
         "cpu": ["taichi-cpu", "warp-cpu"],
     }
     for backend, names in peers.items():
@@ -80,14 +90,32 @@ def boids(folder: Path, count: int) -> None:
         teem("run", "boids", "--steps", 1, "--save", ours, *setup)
         for peer in names:
             steps = max(5, min(100, 3_000_000 // count))
-            command = [sys.executable, HERE / "peer_boids.py", peer, settled, box, steps, theirs]
-            result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-            if result.returncode != 0:
-                print(f"{peer} did not run: {result.stderr.strip().splitlines()[-1:]}")
+            script, choice = ("cub_peer.py", "boids") if peer == "cub" else ("peer_boids.py", peer)
+            their_ms = peer_ms(peer, script, choice, settled, box, steps, theirs)
+            if their_ms is None:
                 continue
             check_step(np.load(settled), np.load(ours), np.load(theirs), box)
             our_ms = teem("bench", "boids", *setup)["results"][0]["ms"]
-            report(f"boids {count} {backend}", our_ms, peer, float(result.stdout.split()[-1]))
+            report(f"boids {count} {backend}", our_ms, peer, their_ms)
+
+
+def circles(folder: Path) -> None:
+    """Both start from uniform points. The peer's first step is checked against SciPy's pairs."""
+    count, side, start, theirs = 1_000_000, 100, folder / "start.npy", folder / "theirs.npy"
+    points = np.random.default_rng(0).uniform(-side / 2, side / 2, (count, 3)).astype(np.float32).astype(np.float64)
+    np.save(start, points)
+    their_ms = peer_ms("cub", "cub_peer.py", "circles", start, side, 200, theirs)
+    if their_ms is None:
+        return
+    tree, after = cKDTree(points), np.load(theirs)
+    for point in range(0, count, 997):
+        deltas = points[tree.query_ball_point(points[point], 2 + 2 * MARGIN)] - points[point]
+        distances = np.linalg.norm(deltas, axis=1, keepdims=True)
+        pushes = [0.05 * np.sin(-3.141 * r) * d / r for d, r in zip(deltas, distances, strict=True) if r > 0]
+        expected = points[point] + np.sum(pushes, axis=0) / max(len(pushes), 1)
+        if distances.max() < 2 - 2 * MARGIN and not np.abs(after[point] - expected).max() <= TOLERANCE:
+            sys.exit(f"point {point} became {after[point]} in the peer, and not {expected}")
+    report(f"circles {count} gpu", teem("bench", "circles")["results"][0]["ms"], "cub", their_ms)
 
 
 def check_pairs(points: Array, radius: float, ours: Array) -> int:
@@ -153,7 +181,7 @@ def life(folder: Path) -> None:
     else:
         print("Henad did not run: `cargo install henad-cli` first")
     for backend in ("gpu", "cpu"):
-        our_ms = teem("bench", "life", "--size", "4096x4096", "--backend", backend)["results"][0]["ms"]
+        our_ms = teem("bench", "life", "--size", "4096x4096", "--backend", backend)["results"][0]["ms"] * 1024
         for peer, their_ms in peers.items():
             report(f"life 4096x4096 {backend}", our_ms, peer, their_ms)
 
@@ -166,7 +194,7 @@ def henad_ms(model: str) -> float:
 
 
 def main() -> None:
-    everything = ["boids", "pairs", "life", "primitives"]
+    everything = ["boids", "circles", "pairs", "life", "primitives"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"some of {everything}")
     parser.add_argument("--counts", default="10000,100000,1000000", help="the sizes of flocks")
@@ -183,6 +211,8 @@ def main() -> None:
         print(f"{'workload':<28}{'teem ms':>10}  {'peer':<16}{'peer ms':>10}{'ratio':>8}", flush=True)
         for count in arguments.counts.split(",") if "boids" in workloads else []:
             boids(Path(name), int(count))
+        if "circles" in workloads:
+            circles(Path(name))
         if "pairs" in workloads:
             pairs(Path(name))
         if "life" in workloads:

@@ -14,7 +14,7 @@ fn main() -> teem::Result<()> {
     println!("on {}\n{}", gpu.info().name, Figure::HEADING);
     for workload in workloads {
         workload
-            .run(Some(&gpu), Default::default(), false)?
+            .run(Some(&gpu), Default::default(), Default::default())?
             .iter()
             .for_each(|figure| println!("{figure}"));
     }

@@ -1,5 +1,7 @@
-//! Refusing work that the host's memory cannot hold, before it is allocated.
+//! The host's memory, and refusing work that it cannot hold before that is allocated.
 
+#[cfg(unix)]
+use nix::sys::resource;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::{Error, Result};
@@ -19,8 +21,19 @@ pub fn host_memory() -> u64 {
 
 fn address_space() -> u64 {
     cfg_select! {
-        unix => rustix::process::getrlimit(rustix::process::Resource::As).current.unwrap_or(u64::MAX),
+        unix => resource::getrlimit(resource::Resource::RLIMIT_AS).map_or(u64::MAX, |(now, _)| now as _),
         _ => u64::MAX,
+    }
+}
+
+/// The most bytes of the host's memory that this process has held so far, where the system tells.
+pub fn peak_memory() -> Option<u64> {
+    cfg_select! {
+        unix => {
+            let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+            resource::getrusage(resource::UsageWho::RUSAGE_SELF).ok().map(|usage| unit * usage.max_rss() as u64)
+        }
+        _ => None,
     }
 }
 

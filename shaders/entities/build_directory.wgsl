@@ -4,9 +4,7 @@ var<uniform> count: u32;
 var<uniform> start: u32;
 
 // There are up to four entries a record, and never fewer than four.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn clear(@builtin(global_invocation_id) id: vec3u) {
-    let index = invocation_index(id);
+fn clear_entries(index: u32) {
     if 4u * index <= listed_directory_mask(count) {
         outbox_write(start + 1u + 4u * index, vec4(0u));
     }
@@ -17,9 +15,7 @@ fn clear(@builtin(global_invocation_id) id: vec3u) {
 
 // A record that finds its place taken swaps itself in and moves the other on, which leaves every
 // record reachable whatever the order of threads.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn insert(@builtin(global_invocation_id) id: vec3u) {
-    let index = invocation_index(id);
+fn insert_record(index: u32) {
     if index >= count {
         return;
     }
@@ -28,4 +24,22 @@ fn insert(@builtin(global_invocation_id) id: vec3u) {
     for (var probe = listed_tag(listed_records[index]).y; entry != 0u; probe++) {
         entry = atomicExchange(&scratch[start + 1u + (probe & mask)], entry);
     }
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn clear(@builtin(global_invocation_id) id: vec3u) {
+    clear_entries(invocation_index(id));
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn insert(@builtin(global_invocation_id) id: vec3u) {
+    insert_record(invocation_index(id));
+}
+
+// Both passes in one workgroup.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn list_few(@builtin(local_invocation_index) lane: u32) {
+    clear_entries(lane);
+    storageBarrier();
+    insert_record(lane);
 }

@@ -7,33 +7,24 @@ var<uniform> limit: u32;
 var<storage, read_write> scratch: array<u32>;
 var<storage, read_write> ranked: Launch;
 var<storage, read_write> delivered: Launch;
-// The first index, how many are admitted, the first birth's number, and how many messages there are.
-var<storage, read_write> delivery: vec4u;
+// A delivery is the first index, how many are admitted, the first birth's number, and how many
+// messages there are.
+var<storage, read_write> admitted: vec4u;
+var<workgroup> shared_delivery: vec4u;
 
-// Which messages an overfull outbox kept was up to the threads, so none of them is delivered.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn admit(@builtin(local_invocation_index) lane: u32) {
-    if lane != 0u {
-        return;
-    }
+// Returns the delivery. Which messages an overfull outbox kept was up to the threads, so none of
+// them is delivered. Call from one invocation in all.
+fn admit_messages() -> vec4u {
     let posted = scratch[region.start] | scratch[region.start + 1u];
     scratch[region.start] = 0u;
     scratch[region.start + 1u] = 0u;
     let messages = select(0u, posted, posted <= region.capacity);
     let room = shelf_admit(posted, messages, limit);
-    delivery = vec4(room, shelf_state.births, messages);
     shelf_state.births += room.y;
-    ranked = launch_for(select(0u, senders, messages > 0u));
-    delivered = launch_for(messages);
+    return vec4(room, shelf_state.births - room.y, messages);
 }
 
-// One invocation is one message.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn deliver(@builtin(global_invocation_id) id: vec3u) {
-    let message = invocation_index(id);
-    if message >= delivery.w {
-        return;
-    }
+fn deliver_message(message: u32, delivery: vec4u) {
     let first = region.messages + message * (2u + 4u * RECORD_VECTORS);
     let rank = scratch[region.start + 4u + scratch[first]] + scratch[first + 1u];
     if rank >= delivery.y {
@@ -48,4 +39,42 @@ fn deliver(@builtin(global_invocation_id) id: vec3u) {
         record = shelf_tagged(record, vec2(FIRST_BORN_ID + (delivery.z + rank) % FIRST_BORN_ID, shelf_tag(record).y));
     }
     shelf_records[delivery.x + rank] = record;
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn admit(@builtin(local_invocation_index) lane: u32) {
+    if lane == 0u {
+        admitted = admit_messages();
+        ranked = launch_for(select(0u, senders, admitted.w > 0u));
+        delivered = launch_for(admitted.w);
+    }
+}
+
+// One invocation is one message.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn deliver(@builtin(global_invocation_id) id: vec3u) {
+    if invocation_index(id) < admitted.w {
+        deliver_message(invocation_index(id), admitted);
+    }
+}
+
+// All three passes in one workgroup, with a lane for each sender.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn deliver_few(@builtin(local_invocation_index) lane: u32) {
+    if lane == 0u {
+        shared_delivery = admit_messages();
+    }
+    let delivery = workgroupUniformLoad(&shared_delivery);
+    if delivery.w == 0u {
+        return;
+    }
+    let posts = region.start + 4u + lane;
+    let before = workgroup_prefix(lane, select(0u, scratch[posts], lane < senders)).before;
+    if lane < senders {
+        scratch[posts] = before;
+    }
+    storageBarrier();
+    for (var message = lane; message < delivery.w; message += WORKGROUP_SIZE) {
+        deliver_message(message, delivery);
+    }
 }

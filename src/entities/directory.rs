@@ -1,12 +1,13 @@
 //! Finding records by handle, through a hash table that is built when a kernel needs it.
 
-use super::{Outbox, Packing};
+use super::{FEW, Outbox, Packing};
 use crate::Result;
 use crate::gpu::{Bindings, Buffer, Count, Gpu, Kernel, Recorder, Shader, library};
 
 pub(crate) struct Directory {
     clear: Kernel,
     insert: Kernel,
+    list_few: Kernel,
 }
 
 impl Directory {
@@ -14,7 +15,11 @@ impl Directory {
         let shader = Shader::new("directory")
             .import(Self::wgsl("listed", packing))
             .source(library!("entities/build_directory.wgsl"));
-        Ok(Self { clear: shader.kernel(gpu, "clear")?, insert: shader.kernel(gpu, "insert")? })
+        Ok(Self {
+            clear: shader.kernel(gpu, "clear")?,
+            insert: shader.kernel(gpu, "insert")?,
+            list_few: shader.kernel(gpu, "list_few")?,
+        })
     }
 
     /// The scratch words that a table of up to `rows` takes.
@@ -40,6 +45,9 @@ impl Directory {
         let bindings = (Bindings::new().buffer("scratch", scratch).value("start", &start))
             .buffer("listed_records", records)
             .count("count", count);
+        if count.max() <= FEW {
+            return recorder.dispatch(&self.list_few, 1, &bindings);
+        }
         recorder.dispatch(&self.clear, count, &bindings)?;
         recorder.dispatch(&self.insert, count, &bindings)
     }

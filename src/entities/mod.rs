@@ -26,3 +26,7 @@ pub(crate) use patches::Flag;
 pub(crate) use pool::{PoolUndo, RawPool};
 pub(crate) use queue::Queue;
 pub(crate) use shelf::Shelf;
+
+/// The lanes of a workgroup. For this many records one dispatch, with barriers inside it, does the
+/// work of several and gives the same result.
+const FEW: u32 = 256;

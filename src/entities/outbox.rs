@@ -2,10 +2,13 @@
 
 use glam::UVec4;
 
-use super::{Packing, Shelf};
+use super::{FEW, Packing, Shelf};
 use crate::gpu::{Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, library};
-use crate::parallel::ScanPasses;
+use crate::parallel::{ScanPasses, workgroup_scan_wgsl};
 use crate::{Result, gpu_struct};
+
+/// More than this would keep one workgroup busy for long while the rest of the device waits.
+const MOST_MESSAGES_OF_FEW: u32 = 16_384;
 
 gpu_struct! {
     /// An outbox's place in a buffer of scratch words. It must be zeroed before its first use.
@@ -27,6 +30,7 @@ pub(crate) struct Outbox {
     admit: Kernel,
     rank_senders: ScanPasses,
     deliver: Kernel,
+    deliver_few: Kernel,
     ranked: GpuCount,
     delivered: GpuCount,
     delivery: Buffer<UVec4>,
@@ -36,6 +40,7 @@ impl Outbox {
     /// For posting to shelves like this one. Births are given ids; other records keep their tags.
     pub fn new(gpu: &Gpu, shelf: &Shelf, are_births: bool) -> Result<Self> {
         let shader = (shelf.wgsl("outbox").import(GpuCount::wgsl()).declare::<OutboxRegion>())
+            .import(workgroup_scan_wgsl(false))
             .source(library!("entities/deliver.wgsl"))
             .constant("RECORD_VECTORS", shelf.packing.words() as u32 / 4)
             .constant("ARE_BIRTHS", are_births);
@@ -46,6 +51,7 @@ impl Outbox {
             admit: shader.kernel(gpu, "admit")?,
             rank_senders: ScanPasses::new(gpu, hooks, false)?,
             deliver: shader.kernel(gpu, "deliver")?,
+            deliver_few: shader.kernel(gpu, "deliver_few")?,
             ranked: GpuCount::new(gpu, 0)?,
             delivered: GpuCount::new(gpu, 0)?,
             delivery: Buffer::new(gpu, "deliveries", 1)?,
@@ -78,7 +84,10 @@ impl Outbox {
             .value("limit", &limit.min(shelf.rows()))
             .buffer("ranked", &self.ranked.launch)
             .buffer("delivered", &self.delivered.launch)
-            .buffer("delivery", &self.delivery);
+            .buffer("admitted", &self.delivery);
+        if senders.max() <= FEW && region.capacity <= MOST_MESSAGES_OF_FEW {
+            return recorder.dispatch(&self.deliver_few, 1, &bindings);
+        }
         recorder.dispatch(&self.admit, 1, &bindings)?;
         self.rank_senders.record(
             recorder,

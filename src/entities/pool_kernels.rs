@@ -5,10 +5,10 @@ use std::ops::Range;
 use glam::UVec2;
 
 use super::patches::Patches;
-use super::{Handle, Shelf, Spawned};
+use super::{FEW, Handle, Shelf, Spawned};
 use crate::gpu::{Buffer, Count, Gpu, GpuCount, Kernel, Readback, Recorder, Shader, library};
 use crate::lazy::made;
-use crate::parallel::ScanPasses;
+use crate::parallel::{ScanPasses, workgroup_scan_wgsl};
 use crate::{Result, gpu_struct};
 
 /// Uploads up to this many words share one buffer, so that steady spawning allocates nothing.
@@ -26,6 +26,7 @@ pub(super) struct PoolKernels {
     fetch: Option<Kernel>,
     count_living: Kernel,
     burial: Option<(ScanPasses, Kernel)>,
+    bury_few: Option<Kernel>,
     searched: GpuCount,
     moved: GpuCount,
     moves: Buffer<u32>,
@@ -42,6 +43,7 @@ impl PoolKernels {
             fetch: None,
             count_living: burial_kernel(gpu, shelf, "count_living")?,
             burial: None,
+            bury_few: None,
             searched: GpuCount::new(gpu, 0)?,
             moved: GpuCount::new(gpu, 0)?,
             moves: Buffer::new(gpu, "moves", 0)?,
@@ -138,13 +140,17 @@ impl PoolKernels {
             .bindings()
             .buffer("searched", &self.searched.launch)
             .buffer("moved", &self.moved.launch);
-        recorder.dispatch(&self.count_living, 1, &bindings)?;
         if !deaths {
-            return Ok(());
+            return recorder.dispatch(&self.count_living, 1, &bindings);
         }
         let gpu = recorder.gpu().clone();
         self.moves.reserve(&gpu, "moves", shelf.rows() + 1)?;
         let bindings = bindings.buffer("moves", &self.moves);
+        if most <= FEW {
+            let bury_few = made(&mut self.bury_few, || burial_kernel(&gpu, shelf, "bury_few"))?;
+            return recorder.dispatch(bury_few, 1, &bindings);
+        }
+        recorder.dispatch(&self.count_living, 1, &bindings)?;
         let (scan, fill_holes) = made(&mut self.burial, || {
             Ok((
                 ScanPasses::new(&gpu, burial_wgsl(shelf), false)?,
@@ -167,5 +173,5 @@ fn burial_wgsl(shelf: &Shelf) -> Shader {
 
 fn burial_kernel(gpu: &Gpu, shelf: &Shelf, entry_point: &str) -> Result<Kernel> {
     let count = "var<uniform> count: u32;".to_owned();
-    burial_wgsl(shelf).generated(count).kernel(gpu, entry_point)
+    burial_wgsl(shelf).import(workgroup_scan_wgsl(false)).generated(count).kernel(gpu, entry_point)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::Result;
 
-const WIDTH: f64 = 720.0;
+const WIDTH: f64 = 760.0;
 const LABELS: f64 = 180.0;
 const LONGEST_BAR: f64 = 440.0;
 const ROW: f64 = 28.0;

@@ -22,6 +22,14 @@ pub(super) struct Binder {
 
 type BindGroup = (Vec<Identity>, wgpu::BindGroup);
 
+pub(super) struct Bound {
+    pub group: wgpu::BindGroup,
+    /// Of each uniform in the group.
+    pub offsets: Vec<u32>,
+    /// In its storage buffers.
+    pub bytes: u64,
+}
+
 /// What is bound to one slot, without keeping a buffer alive.
 enum Identity {
     Buffer(Weak<Memory>, &'static Layout),
@@ -76,14 +84,13 @@ impl Binder {
         }
     }
 
-    /// The bind group for `bindings`, and the offset of each uniform in it.
     pub fn bind(
         &self,
         gpu: &Gpu,
         bindings: &Bindings,
         uniforms: &mut UniformWriter,
-    ) -> Result<(wgpu::BindGroup, Vec<u32>)> {
-        let (mut resources, mut offsets) = (Vec::new(), Vec::new());
+    ) -> Result<Bound> {
+        let (mut resources, mut offsets, mut bytes) = (Vec::new(), Vec::new(), 0);
         for slot in &self.interface.slots {
             let is_uniform = slot.buffer_type() == Some(BufferBindingType::Uniform);
             let (resource, offset) = match bound(slot, bindings)? {
@@ -93,6 +100,9 @@ impl Binder {
                 }
                 resource => (resource.clone(), 0),
             };
+            if let (Resource::Buffer(memory, _), false) = (&resource, is_uniform) {
+                bytes += memory.raw.size();
+            }
             resources.push(resource);
             offsets.extend(is_uniform.then_some(offset));
         }
@@ -100,7 +110,7 @@ impl Binder {
         let mut cache = lock(&self.bind_groups);
         let same = |known: &[Identity]| known.iter().zip(&resources).all(|(a, b)| a.is(b));
         if let Some((_, group)) = cache.iter().find(|(known, _)| same(known)) {
-            return Ok((group.clone(), offsets));
+            return Ok(Bound { group: group.clone(), offsets, bytes });
         }
         let group = self.create_bind_group(gpu, &resources)?;
         cache.retain(|(known, _)| !known.iter().any(Identity::is_gone));
@@ -108,7 +118,7 @@ impl Binder {
             cache.remove(0);
         }
         cache.push((resources.iter().map(Identity::of).collect(), group.clone()));
-        Ok((group, offsets))
+        Ok(Bound { group, offsets, bytes })
     }
 
     fn create_bind_group(&self, gpu: &Gpu, resources: &[Resource]) -> Result<wgpu::BindGroup> {

@@ -9,7 +9,7 @@ use super::compile::Pipelines;
 use super::profiler::Timestamps;
 use super::readback::StagingPool;
 use super::uniforms::UniformPages;
-use super::{Recorder, Tuning, adapter, lock};
+use super::{Recorder, Tuning, Usage, adapter};
 use crate::{Error, Result};
 
 /// A wgpu device and queue, with the caches that teem keeps for them. Clones share everything.
@@ -28,18 +28,6 @@ pub(super) struct Shared {
     pub uniforms: UniformPages,
     pub staging: StagingPool,
     pub timestamps: Mutex<Weak<Timestamps>>,
-}
-
-/// What teem has asked of a [`Gpu`] so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Usage {
-    /// Bytes in the [`Buffer`](super::Buffer)s that teem made and that are still alive.
-    pub bytes: u64,
-    /// Buffers and bind groups ever made. Steady stepping leaves this as it is.
-    pub allocations: u64,
-    /// Dispatches ever recorded.
-    pub dispatches: u64,
 }
 
 impl Gpu {
@@ -153,11 +141,6 @@ impl Gpu {
         Self(self.0.clone(), tuning)
     }
 
-    /// Memory held and work recorded so far.
-    pub fn usage(&self) -> Usage {
-        *lock(&self.0.usage)
-    }
-
     /// The most bytes that one buffer can hold and a kernel can bind.
     pub fn max_buffer_bytes(&self) -> u64 {
         let limits = self.limits();
@@ -259,10 +242,6 @@ impl Gpu {
             ))),
             None => self.check().map(|()| made),
         }
-    }
-
-    pub(super) fn count_allocation(&self) {
-        lock(&self.0.usage).allocations += 1;
     }
 }
 

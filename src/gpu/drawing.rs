@@ -1,6 +1,6 @@
 //! Render pipelines that are composed, checked and bound by name as kernels are.
 
-use super::binder::Binder;
+use super::binder::{Binder, Bound};
 use super::compile::link;
 use super::{Bindings, Gpu, Recorder, Shader};
 use crate::Result;
@@ -32,7 +32,8 @@ impl DrawPipeline {
 
     pub fn bind(&self, recorder: &mut Recorder, bindings: &Bindings) -> Result<BoundDraw> {
         let gpu = recorder.gpu().clone();
-        let (group, offsets) = self.binder.bind(&gpu, bindings, &mut recorder.uniforms)?;
+        let Bound { group, offsets, .. } =
+            self.binder.bind(&gpu, bindings, &mut recorder.uniforms)?;
         Ok(BoundDraw { pipeline: self.raw.clone(), group, offsets })
     }
 }

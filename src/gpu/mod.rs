@@ -48,12 +48,13 @@ mod shader;
 mod store;
 mod tuning;
 mod uniforms;
+mod usage;
 
 pub use adapter::adapters;
 pub use bindings::Bindings;
 pub use buffer::{Buffer, Column};
 pub use count::{Count, GpuCount};
-pub use device::{Gpu, Usage};
+pub use device::Gpu;
 pub use kernel::Kernel;
 pub use layout::{Field, GpuType, Layout, Leaf, Scalar, Shape};
 pub use params::Params;
@@ -63,6 +64,7 @@ pub use receipts::{Dropped, Receipts};
 pub use recorder::Recorder;
 pub use shader::{Shader, Source};
 pub use tuning::Tuning;
+pub use usage::{Usage, Work};
 
 #[cfg(feature = "viewer")]
 pub(crate) use adapter::ranked;

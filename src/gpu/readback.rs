@@ -56,6 +56,7 @@ impl<T: GpuType> Readback<T> {
         let bytes = range.end - range.start;
         let staging = gpu.0.staging.take(gpu, bytes);
         let (sender, mapped) = oneshot::channel();
+        gpu.count_transfer(2 * bytes);
         encoder.copy_buffer_to_buffer(source, range.start, &staging, 0, bytes);
         encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| {
             _ = sender.send(result);

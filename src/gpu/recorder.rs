@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use wgpu::BufferUsages;
 
+use super::binder::Bound;
 use super::encode;
 use super::layout::GpuType;
 use super::profiler::Timestamps;
@@ -66,9 +67,9 @@ impl<'a> Recorder<'a> {
         count: impl Into<Count>,
         bindings: &Bindings,
     ) -> Result<()> {
-        let (group, offsets) = kernel.binder.bind(&self.gpu, bindings, &mut self.uniforms)?;
+        let Bound { group, offsets, bytes } =
+            kernel.binder.bind(&self.gpu, bindings, &mut self.uniforms)?;
         let (count, pipeline) = (count.into(), &kernel.pipeline);
-        lock(&self.gpu.0.usage).dispatches += 1;
 
         let timestamps = self
             .timestamps
@@ -90,12 +91,15 @@ impl<'a> Recorder<'a> {
             (Count::Gpu(count), 5..) if !count.tight => {
                 let offset = GpuCount::arguments_offset(pipeline.items_per_workgroup);
                 pass.dispatch_workgroups_indirect(count.launch.raw(), offset);
+                self.gpu.count_dispatch(bytes, true);
+                return Ok(());
             }
             (_, groups @ ..=65535) => pass.dispatch_workgroups(groups, 1, 1),
             (_, groups) => {
                 pass.dispatch_workgroups(WORKGROUPS_PER_ROW, groups.div_ceil(WORKGROUPS_PER_ROW), 1)
             }
         }
+        self.gpu.count_dispatch(bytes, false);
         Ok(())
     }
 
@@ -130,6 +134,7 @@ impl<'a> Recorder<'a> {
     /// Sets a range of elements to zero.
     pub fn clear<T: GpuType>(&mut self, buffer: &Buffer<T>, range: Range<u32>) -> Result<()> {
         let bytes = buffer.byte_range(range.start, range.len() as u64, BufferUsages::COPY_DST)?;
+        self.gpu.count_transfer(bytes.end - bytes.start);
         self.encoder().clear_buffer(buffer.raw(), bytes.start, Some(bytes.end - bytes.start));
         Ok(())
     }
@@ -145,6 +150,7 @@ impl<'a> Recorder<'a> {
         ensure!(source.raw() != target.raw(), "a buffer cannot be copied onto itself");
         let from = source.byte_range(range.start, range.len() as u64, BufferUsages::COPY_SRC)?;
         let to = target.byte_range(first, range.len() as u64, BufferUsages::COPY_DST)?;
+        self.gpu.count_transfer(2 * (to.end - to.start));
         self.encoder().copy_buffer_to_buffer(
             source.raw(),
             from.start,
@@ -170,6 +176,7 @@ impl<'a> Recorder<'a> {
         }
         if bytes > 0 {
             let (block, offset) = self.uniforms.push(&self.gpu, &encode(values));
+            self.gpu.count_transfer(2 * bytes);
             self.encoder().copy_buffer_to_buffer(
                 &block.raw,
                 offset.into(),

@@ -34,4 +34,4 @@ pub use scan::Scan;
 
 pub(crate) use counting_sort::SortPasses;
 pub(crate) use crowding::{Crowding, TESTS_PER_DISPATCH};
-pub(crate) use scan::ScanPasses;
+pub(crate) use scan::{ScanPasses, workgroup_scan_wgsl};

@@ -69,6 +69,13 @@ impl ColumnScan {
     }
 }
 
+/// `workgroup_prefix`. With `saturate`, sums stop at `u32::MAX` instead of wrapping round.
+pub(crate) fn workgroup_scan_wgsl(saturate: bool) -> Shader {
+    Shader::new("scan")
+        .source(library!("parallel/workgroup_scan.wgsl"))
+        .constant("SCAN_SATURATES", saturate)
+}
+
 /// The kernels of `scan.wgsl` around one set of hooks.
 pub(crate) struct ScanPasses {
     sum_tiles: Kernel,
@@ -82,8 +89,7 @@ impl ScanPasses {
     pub fn new(gpu: &Gpu, hooks: Shader, saturate: bool) -> Result<Self> {
         let shader = hooks
             .source(library!("parallel/scan.wgsl"))
-            .source(library!("parallel/workgroup_scan.wgsl"))
-            .constant("SCAN_SATURATES", saturate)
+            .import(workgroup_scan_wgsl(saturate))
             .workgroup_size(WORKGROUP_SIZE)
             .items_per_invocation(ITEMS_PER_INVOCATION);
         Ok(Self {

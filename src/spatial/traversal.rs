@@ -11,6 +11,7 @@ use super::units::Units;
 use crate::Result;
 use crate::error::ensure;
 use crate::gpu::{Bindings, Count, Gpu, Kernel, Recorder, Shader, Source, library};
+use crate::parallel::workgroup_scan_wgsl;
 
 /// The lanes of old Mesa's vectors.
 pub(super) const LANES: u32 = 8;
@@ -179,8 +180,7 @@ impl Traversal {
             }
             Route::Gathered { most_cells, .. } => shader
                 .source(of_grid(library!("spatial/plans/gathered.wgsl")))
-                .source(library!("parallel/workgroup_scan.wgsl"))
-                .constant("SCAN_SATURATES", false)
+                .import(workgroup_scan_wgsl(false))
                 .constant("UNIT_MOST_CELLS", most_cells),
         }
     }

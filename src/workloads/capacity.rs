@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::flocks::settled;
-use super::{median_milliseconds, seconds_of};
+use super::{Effort, seconds_of};
 use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::sims::{Model, Setup, Shape, State};
@@ -45,10 +45,15 @@ pub fn capacities(
         let load = match states.entry(rung) {
             _ if matches!(model.shape, Shape::Output(..)) => None,
             Entry::Occupied(known) => Some(State::clone(known.get())),
-            Entry::Vacant(new) => Some(new.insert(settled(model, gpu, &setup)?).clone()),
+            Entry::Vacant(new) => {
+                Some(new.insert(settled(model, gpu, &setup, Effort::default())?).clone())
+            }
         };
         let mut simulation = (model.start)(gpu, Setup { load, ..setup })?;
-        Ok(1e3 / rate / median_milliseconds(|| seconds_of(|| simulation.run_blocking(1)))?)
+        Ok(1e3
+            / rate
+            / Effort::default()
+                .median_milliseconds(|| seconds_of(|| simulation.run_blocking(1)))?)
     };
 
     let mut capacity = |plan| {

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Trial, inputs, seconds_of};
+use super::{Effort, Trial, inputs, seconds_of};
 use crate::entities::PoolDesc;
 use crate::gpu::Gpu;
 use crate::sims::{Model, Setup, State, boids};
@@ -14,19 +14,24 @@ const SETTLING_STEPS: u64 = 600;
 const CIRCLES_STEPS: u64 = 200;
 
 /// A model's state 600 steps in, from whichever back end gets there sooner.
-pub(super) fn settled(model: &Model, gpu: Option<&Gpu>, setup: &Setup) -> Result<State> {
+pub(super) fn settled(
+    model: &Model,
+    gpu: Option<&Gpu>,
+    setup: &Setup,
+    effort: Effort,
+) -> Result<State> {
     let mut simulation = (model.start)(
         gpu.filter(|gpu| !gpu.is_software()),
         Setup { plan: Plan::Auto, ..setup.clone() },
     )?;
-    simulation.run_blocking(SETTLING_STEPS)?;
+    simulation.run_blocking(effort.steps(SETTLING_STEPS))?;
     simulation.state_blocking()
 }
 
 pub(super) fn boids(trial: &mut Trial) -> Result<()> {
-    let mut setup = Setup { count: Some(trial.count.into()), ..trial.setup.clone() };
+    let mut setup = trial.setup_of(&boids::MODEL);
     if setup.load.is_none() {
-        setup.load = Some(settled(&boids::MODEL, trial.gpu, &setup)?);
+        setup.load = Some(settled(&boids::MODEL, trial.gpu, &setup, trial.effort)?);
     }
     let mut flock = (boids::MODEL.start)(trial.gpu, setup)?;
     trial.time("", || flock.run_blocking(1))
@@ -62,6 +67,7 @@ pub(super) fn circles(trial: &mut Trial) -> Result<()> {
         world.run_blocking(steps, |step| step.build(near).and_then(|()| step.run(repel, &())))
     };
     run(1)?;
-    let mean = seconds_of(|| run(CIRCLES_STEPS))? / CIRCLES_STEPS as f64;
+    let steps = trial.effort.steps(CIRCLES_STEPS);
+    let mean = seconds_of(|| run(steps))? / steps as f64;
     trial.add("", mean * 1e3, || run(1))
 }

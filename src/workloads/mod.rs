@@ -3,78 +3,68 @@
 //! A figure is the median wall time, from the start of recording until the device has finished,
 //! after a warm-up.
 
-mod boards;
 mod capacity;
+mod figure;
+#[cfg(feature = "formats")]
+mod files;
 mod flocks;
+mod floor;
+mod hosting;
 pub mod inputs;
-mod pictures;
+mod models;
 mod pools;
 mod primitives;
 mod searches;
-mod swarms;
-
-use std::fmt;
-
-use web_time::{Duration, Instant};
+mod trial;
 
 pub use capacity::capacities;
+pub use figure::Figure;
+pub use trial::{Effort, seconds_of};
 
-use crate::gpu::{Gpu, PassTime, Profiler};
+use crate::gpu::Gpu;
+use crate::memory::spare_memory;
 use crate::sims::{Population, Setup};
 use crate::{Error, Result};
+use Runs::{Anywhere, OnDevice, OnHost};
+use trial::Trial;
+
+const MILLION: u32 = 1_000_000;
 
 /// Every benchmark.
+#[rustfmt::skip]
 pub const WORKLOADS: &[Workload] = &[
-    Workload::new("boids", "a step of a settled flock", 100_000, true, flocks::boids),
-    Workload::new("circles", "a step of the circles model", 1_000_000, false, flocks::circles),
-    Workload::new("life", "generations of a soup", 4096 * 4096, true, boards::life),
-    Workload::new("wave", "steps of Wave", 1920 * 1080, true, boards::wave),
-    Workload::new(
-        "particles",
-        "an update of orbiting particles, beside a copy of them",
-        1_000_000,
-        true,
-        swarms::particles,
-    ),
-    Workload::new(
-        "barrage",
-        "a step of the game with this many more bullets",
-        1_000_000,
-        true,
-        swarms::barrage,
-    ),
-    Workload::new(
-        "draw",
-        "a 1280x720 frame of each model, and of a hundredth as many",
-        1_000_000,
-        false,
-        pictures::draw,
-    ),
-    Workload::new("pairs", "all pairs of uniform points", 1_000_000, true, searches::pairs),
-    Workload::new("plans", "every plan on four kinds of input", 20_000, false, searches::plans),
-    Workload::new(
-        "spheres",
-        "all overlaps, beside lists with as many pairs",
-        1_000_000,
-        false,
-        searches::spheres,
-    ),
-    Workload::new("scan", "prefix sums", 16 << 20, false, primitives::scan),
-    Workload::new("sort", "sorting 32-bit keys", 4 << 20, false, primitives::sort),
-    Workload::new(
-        "churn",
-        "a step in which a tenth die and are born, beside one with none",
-        1_000_000,
-        false,
-        pools::churn,
-    ),
-    Workload::new(
-        "room",
-        "a step of 1000 entities in a large pool, beside a small one",
-        1_000_000,
-        false,
-        pools::room,
-    ),
+    // The bytes are those of an item's own data, and of its share of the largest buffer.
+    row("boids",       flocks::boids,        Anywhere, 100_000,     [24.0, 32.0],    "a step of a settled flock"),
+    row("circles",     flocks::circles,      OnDevice, MILLION,     [12.0, 32.0],    "a step of the circles model"),
+    row("life",        models::life,         Anywhere, 4096 * 4096, [0.125, 0.125],  "a generation of a soup"),
+    row("wave",        models::wave,         Anywhere, 1920 * 1080, [4.0, 4.0],      "a step of Wave"),
+    row("hit",         models::hit,          Anywhere, MILLION,     [16.0, 48.0],    "a step of hit"),
+    row("particles",   models::particles,    Anywhere, MILLION,     [48.0, 48.0],    "an update, beside a kernel that only copies"),
+    row("barrage",     models::barrage,      Anywhere, MILLION,     [24.0, 96.0],    "a step of the game with this many more bullets"),
+    row("pairs",       searches::pairs,      Anywhere, MILLION,     [143.0, 96.0],   "all pairs of uniform points, brought to the host"),
+    row("overlaps",    searches::overlaps,   Anywhere, MILLION,     [18.0, 96.0],    "all overlaps of spheres, brought to the host"),
+    row("lists",       searches::lists,      OnDevice, 524_288,     [180.0, 192.0],  "stored lists of 42 neighbours each"),
+    row("spheres",     searches::spheres,    OnDevice, MILLION,     [18.0, 96.0],    "all contacts, beside lists with as many pairs"),
+    row("plans",       searches::plans,      OnDevice, 20_000,      [12.0, 128.0],   "every plan, or --plan, on four kinds of input"),
+    row("scan",        primitives::scan,     OnDevice, 16 << 20,    [4.0, 4.5],      "prefix sums"),
+    row("sort",        primitives::sort,     OnDevice, 4 << 20,     [4.0, 4.5],      "sorting 32-bit keys"),
+    row("count-sort",  primitives::count,    OnDevice, 4 << 20,     [4.0, 9.0],      "a stable counting sort, with 4 items to a key"),
+    row("compact",     primitives::compact,  OnDevice, 16 << 20,    [4.0, 4.5],      "keeping half of the items"),
+    row("reduce",      primitives::reduce,   OnDevice, 16 << 20,    [4.0, 4.5],      "a sum with the least and the greatest, and a histogram"),
+    row("spawn",       pools::spawn,         OnDevice, MILLION,     [24.0, 64.0],    "spawning from the host, and despawning by handle"),
+    row("events",      pools::events,        OnDevice, MILLION,     [4.0, 64.0],     "an event from each entity, drained on the host"),
+    row("churn",       pools::churn,         OnDevice, MILLION,     [24.0, 64.0],    "a step in which a tenth die and are born, beside one with none"),
+    row("room",        pools::room,          OnDevice, MILLION,     [24.0, 64.0],    "a step of 1000 entities in a large pool, beside a small one"),
+    row("draw",        hosting::draw,        OnDevice, MILLION,     [32.0, 96.0],    "a 1280x720 frame of each model"),
+    row("record",      hosting::record,      OnDevice, MILLION,     [0.0, 96.0],     "the host's share of a step of each model, as tuned for hardware"),
+    row("start",       hosting::start,       OnDevice, MILLION,     [32.0, 96.0],    "a new device, the shaders and the first step of each model"),
+    row("checkpoint",  hosting::checkpoint,  OnDevice, MILLION,     [32.0, 96.0],    "saving and resuming each model, in memory"),
+    #[cfg(feature = "formats")]
+    row("tables",      files::tables,        OnHost,   MILLION,     [24.0, 96.0],    "writing and reading rows of points and of pairs"),
+    #[cfg(feature = "formats")]
+    row("patterns",    files::patterns,      OnHost,   4096 * 4096, [0.125, 1.0],    "writing and reading a soup in each of Life's formats"),
+    #[cfg(feature = "formats")]
+    row("pictures",    files::pictures,      OnHost,   1280 * 720,  [4.0, 32.0],     "writing pixels as PNG and as GIF"),
 ];
 
 /// A benchmark.
@@ -83,69 +73,38 @@ pub struct Workload {
     pub name: &'static str,
     /// One line about it.
     pub about: &'static str,
-    /// Its usual size.
+    /// Its usual size, in entities, items or cells.
     pub count: u32,
-    /// Whether it also runs without a device.
-    pub runs_on_cpu: bool,
+    /// Where it runs.
+    pub runs: Runs,
+    data_bytes: f64,
+    buffer_bytes: f64,
     measure: fn(&mut Trial) -> Result<()>,
 }
 
-/// One time that a benchmark found.
-#[derive(Clone, Debug)]
-pub struct Figure {
-    /// What was timed.
-    pub name: String,
-    /// How many entities or items it had.
-    pub count: u64,
-    /// The median time.
-    pub milliseconds: f64,
-    /// The device memory in use for each of them.
-    pub bytes_each: Option<f64>,
-    /// The dispatches in one repeat.
-    pub dispatches: Option<u64>,
-    /// The time of each kernel in one repeat, if that was asked for.
-    pub passes: Vec<PassTime>,
+/// The back ends of a benchmark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runs {
+    /// It needs a device.
+    OnDevice,
+    /// It uses none.
+    OnHost,
+    /// On a device, or on the CPU reference.
+    Anywhere,
 }
 
-impl Figure {
-    /// The line that goes above figures.
-    pub const HEADING: &str =
-        "benchmark                                count         ms  bytes each  dispatches";
-}
-
-impl fmt::Display for Figure {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { name, count, milliseconds, .. } = self;
-        let bytes = self
-            .bytes_each
-            .map(|bytes| format!("{bytes:.*}", if bytes < 10.0 { 2 } else { 0 }))
-            .unwrap_or_default();
-        let dispatches =
-            self.dispatches.map(|dispatches| dispatches.to_string()).unwrap_or_default();
-        write!(formatter, "{name:<36}{count:>10}{milliseconds:>11.3}{bytes:>12}{dispatches:>12}")?;
-        self.passes.iter().try_for_each(|pass| {
-            write!(
-                formatter,
-                "\n  {:<44}{:>11.3}{:>24}",
-                pass.label,
-                pass.seconds * 1e3,
-                pass.dispatches
-            )
-        })
-    }
+const fn row(
+    name: &'static str,
+    measure: fn(&mut Trial) -> Result<()>,
+    runs: Runs,
+    count: u32,
+    [data_bytes, buffer_bytes]: [f64; 2],
+    about: &'static str,
+) -> Workload {
+    Workload { name, about, count, runs, data_bytes, buffer_bytes, measure }
 }
 
 impl Workload {
-    const fn new(
-        name: &'static str,
-        about: &'static str,
-        count: u32,
-        runs_on_cpu: bool,
-        measure: fn(&mut Trial) -> Result<()>,
-    ) -> Self {
-        Self { name, about, count, runs_on_cpu, measure }
-    }
-
     /// The benchmark of that name.
     pub fn named(name: &str) -> Result<&'static Self> {
         WORKLOADS.iter().find(|workload| workload.name.eq_ignore_ascii_case(name)).ok_or_else(
@@ -159,87 +118,22 @@ impl Workload {
         )
     }
 
+    /// The largest size that fits the host, and buffers of at most `buffer_bytes`.
+    pub fn largest(&self, buffer_bytes: Option<u64>) -> u64 {
+        let room = buffer_bytes.unwrap_or(u64::MAX).min(spare_memory() / 16);
+        ((room as f64 / self.buffer_bytes) as u64).min(1 << 28)
+    }
+
     /// Runs it on a device, or on the CPU. `setup` can change its size, its plan and, for a
     /// model, its state and parameters.
-    pub fn run(&self, gpu: Option<&Gpu>, setup: Setup, profile: bool) -> Result<Vec<Figure>> {
-        let count = setup.population(gpu, &Population::of("items", self.count.into()))?;
-        let mut trial =
-            Trial { name: self.name, gpu, setup, count, cells: None, profile, figures: Vec::new() };
-        (self.measure)(&mut trial).map(|()| trial.figures)
+    pub fn run(&self, gpu: Option<&Gpu>, setup: Setup, effort: Effort) -> Result<Vec<Figure>> {
+        let gpu = gpu.filter(|_| self.runs != OnHost);
+        let total_bytes = (4.0 * self.buffer_bytes).ceil() as u64;
+        let items =
+            Population { noun: "items", usual: self.count.into(), record_bytes: 1, total_bytes };
+        let count = setup.population(gpu, &items)?;
+        let mut trial = Trial::new(self.name, gpu, setup, count, self.data_bytes, effort);
+        (self.measure)(&mut trial)?;
+        trial.finish()
     }
-}
-
-struct Trial<'a> {
-    name: &'static str,
-    gpu: Option<&'a Gpu>,
-    setup: Setup,
-    count: u32,
-    /// The size of a board, which stands in for the count.
-    cells: Option<u64>,
-    profile: bool,
-    figures: Vec<Figure>,
-}
-
-impl<'a> Trial<'a> {
-    fn device(&self) -> Result<&'a Gpu> {
-        self.gpu.ok_or_else(|| {
-            Error::Input(format!("the benchmark {} needs the GPU back end", self.name))
-        })
-    }
-
-    /// Adds the figure for `work`, which does one repeat.
-    fn time(&mut self, variant: &str, mut work: impl FnMut() -> Result<()>) -> Result<()> {
-        self.note(variant, || seconds_of(&mut work))
-    }
-
-    /// The same, for work that says how many seconds of it count.
-    fn note(&mut self, variant: &str, mut work: impl FnMut() -> Result<f64>) -> Result<()> {
-        let milliseconds = median_milliseconds(&mut work)?;
-        self.add(variant, milliseconds, || work().map(drop))
-    }
-
-    /// Adds a figure that has been measured. `work` is one more repeat, to count and to profile.
-    fn add(
-        &mut self,
-        variant: &str,
-        milliseconds: f64,
-        work: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        let profiler = self.gpu.filter(|_| self.profile).map(Profiler::new).transpose()?;
-        let before = self.gpu.map(Gpu::usage);
-        work()?;
-        let after = self.gpu.map(Gpu::usage);
-        let count = self.cells.unwrap_or(self.count.into());
-        self.figures.push(Figure {
-            name: [self.name, variant].join(" ").trim_end().to_owned(),
-            count,
-            milliseconds,
-            bytes_each: after
-                .filter(|usage| usage.bytes > 0)
-                .map(|usage| usage.bytes as f64 / count.max(1) as f64),
-            dispatches: after
-                .zip(before)
-                .map(|(after, before)| after.dispatches - before.dispatches),
-            passes: profiler.map_or(Ok(Vec::new()), |profiler| profiler.take())?,
-        });
-        Ok(())
-    }
-}
-
-/// The wall time of `work`.
-pub fn seconds_of(work: impl FnOnce() -> Result<()>) -> Result<f64> {
-    let began = Instant::now();
-    work().map(|()| began.elapsed().as_secs_f64())
-}
-
-/// The median of the seconds that `work` returns: after two warm-ups, over 3 to 101 repeats, as
-/// many as fit in a second.
-pub fn median_milliseconds(mut work: impl FnMut() -> Result<f64>) -> Result<f64> {
-    work().and_then(|_| work())?;
-    let (began, mut times) = (Instant::now(), Vec::new());
-    while times.len() < 3 || (times.len() < 101 && began.elapsed() < Duration::from_secs(1)) {
-        times.push(work()?);
-    }
-    times.sort_by(f64::total_cmp);
-    Ok(times[times.len() / 2] * 1e3)
 }

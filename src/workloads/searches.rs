@@ -7,7 +7,7 @@ use super::inputs::{self, Spread};
 use crate::gpu::{Bindings, Buffer, Gpu, Shader};
 use crate::spatial::{
     self, Axis, Collider, ColliderDesc, Colliders, Contacts, Grid, GridDesc, Interaction, ListDesc,
-    NeighborLists, PairSearch, Plan,
+    NeighborLists, OverlapSearch, PairSearch, Plan,
 };
 use crate::{Result, wgsl};
 
@@ -26,6 +26,16 @@ pub(super) fn pairs(trial: &mut Trial) -> Result<()> {
     })
 }
 
+pub(super) fn overlaps(trial: &mut Trial) -> Result<()> {
+    let (spheres, gpu) = (inputs::spheres(trial.count), trial.gpu);
+    let search = OverlapSearch { spheres: &spheres, against: None, desc: ColliderDesc::default() };
+    trial.note("", || {
+        let found = gpu
+            .map_or_else(|| spatial::reference::overlaps(&search), |gpu| search.run_blocking(gpu));
+        found.map(|found| found.seconds)
+    })
+}
+
 /// The points on the device, and a grid's settings with their bounds.
 fn upload(gpu: &Gpu, points: &[DVec3], radius: f32) -> Result<(Buffer<Vec3>, GridDesc)> {
     let (min, max) = points
@@ -41,11 +51,13 @@ fn upload(gpu: &Gpu, points: &[DVec3], radius: f32) -> Result<(Buffer<Vec3>, Gri
 
 pub(super) fn plans(trial: &mut Trial) -> Result<()> {
     let gpu = trial.device()?;
-    for spread in Spread::ALL {
+    let plans =
+        if trial.setup.plan == Plan::Auto { Plan::ALL.to_vec() } else { vec![trial.setup.plan] };
+    for spread in &Spread::ALL[..if trial.effort.is_brief { 1 } else { Spread::ALL.len() }] {
         let (points, desc) = upload(gpu, &spread.points(trial.count), 1.0)?;
         let density =
             Bindings::new().buffer("density", &Buffer::<f32>::new(gpu, "points", trial.count)?);
-        for plan in Plan::ALL {
+        for &plan in &plans {
             let mut grid = Grid::<Vec3>::new(gpu, &GridDesc { plan, ..desc })?;
             let mut interaction = Interaction::new(
                 gpu,
@@ -72,7 +84,7 @@ pub(super) fn spheres(trial: &mut Trial) -> Result<()> {
             .collect();
         let colliders = Buffer::from_slice(gpu, "spheres", &colliders)?;
         let mut set = Colliders::new(gpu, &ColliderDesc::default())?;
-        let mut contacts = Contacts::new(gpu, &set, None, trial.count / 2)?;
+        let mut contacts = Contacts::new(gpu, &set, None, trial.count / 2 + 64)?;
         trial.time("contacts", || {
             gpu.run_blocking(|recorder| {
                 set.build(recorder, &colliders, colliders.len())
@@ -86,12 +98,40 @@ pub(super) fn spheres(trial: &mut Trial) -> Result<()> {
     let radius = 1.211;
     let (points, desc) =
         upload(gpu, &spheres.iter().map(|sphere| sphere.center).collect::<Vec<_>>(), radius)?;
-    let mut grid = Grid::<Vec3>::new(gpu, &desc)?;
-    let mut lists =
-        NeighborLists::new(gpu, &grid, &ListDesc { capacity: trial.count / 2, half: true })?;
-    trial.time("half lists", || {
+    time_lists(
+        trial,
+        "half lists",
+        &points,
+        &desc,
+        &ListDesc { capacity: trial.count / 2 + 64, half: true },
+    )
+}
+
+/// In a periodic box, as a molecular simulation has them.
+pub(super) fn lists(trial: &mut Trial) -> Result<()> {
+    const NEIGHBORS: u32 = 42;
+    let volume = f64::from(trial.count) / f64::from(NEIGHBORS) * 4.0 / 3.0 * std::f64::consts::PI;
+    let side = volume.cbrt().max(2.0);
+    let (points, desc) = upload(trial.device()?, &inputs::uniform(trial.count, side), 1.0)?;
+    let desc =
+        GridDesc { axes: [Axis::Periodic { length: side }; 3], plan: trial.setup.plan, ..desc };
+    let capacity = trial.count.saturating_mul(NEIGHBORS + 1).saturating_add(1024);
+    time_lists(trial, "", &points, &desc, &ListDesc { capacity, half: false })
+}
+
+fn time_lists(
+    trial: &mut Trial,
+    variant: &str,
+    points: &Buffer<Vec3>,
+    grid: &GridDesc,
+    desc: &ListDesc,
+) -> Result<()> {
+    let gpu = trial.device()?;
+    let mut grid = Grid::<Vec3>::new(gpu, grid)?;
+    let mut lists = NeighborLists::new(gpu, &grid, desc)?;
+    trial.time(variant, || {
         gpu.run_blocking(|recorder| {
-            grid.build(recorder, &points).and_then(|()| lists.record(recorder, &grid))
+            grid.build(recorder, points).and_then(|()| lists.record(recorder, &grid))
         })?;
         lists.check()
     })

@@ -227,19 +227,21 @@ fn info_verify_and_bench_report() {
     let verified = folder.json("verify");
     assert!(verified["ok"] == true && verified["checks"].as_array().unwrap().len() > 15);
 
-    let results = folder
-        .json("bench boids circles pairs spheres scan sort churn room --count 1000")["results"]
-        .clone();
-    assert!(
-        results
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|figure| figure["ms"].as_f64() > Some(0.0))
-            .count()
-            == 12,
-        "{results}"
-    );
+    let results = folder.json("bench --brief --count 300")["results"].clone();
+    for workload in teem::workloads::WORKLOADS {
+        let is_its = |figure: &&serde_json::Value| {
+            figure["name"].as_str().unwrap().split(' ').next() == Some(workload.name)
+        };
+        let figures: Vec<_> = results.as_array().unwrap().iter().filter(is_its).collect();
+        assert!(
+            !figures.is_empty() && figures.iter().all(|figure| figure["ms"].as_f64() > Some(0.0)),
+            "{}",
+            workload.name
+        );
+    }
+    let scan = results.as_array().unwrap().iter().find(|figure| figure["name"] == "scan").unwrap();
+    // One dispatch over 300 values, 301 sums and one tile's sum, each in whole vectors.
+    assert_eq!([&scan["dispatches"], &scan["barriers"], &scan["bytes"]], [1, 1, 1200 + 1216 + 16]);
     // No adapter makes a million steps a second, so the answer does not depend on this one's speed.
     assert_eq!(
         folder.json("bench --capacity boids --fps 1000000 --plan cell-cell")["capacity"]["cell-cell"],

@@ -147,9 +147,9 @@ fn a_long_search_is_split_across_dispatches() {
     let mut encoder = gpu.device().create_command_encoder(&Default::default());
     let mut recorder = teem::gpu::Recorder::new(&gpu, &mut encoder);
     grid.build(&mut recorder, &points).unwrap();
-    let before = gpu.usage().dispatches;
+    let before = gpu.usage().work.dispatches;
     interaction.record(&mut recorder, &grid, &Bindings::new()).unwrap();
-    let tests_per_dispatch = 3 * 1_000_000u64.pow(2) / (gpu.usage().dispatches - before);
+    let tests_per_dispatch = 3 * 1_000_000u64.pow(2) / (gpu.usage().work.dispatches - before);
     assert!(tests_per_dispatch <= 1 << 32, "{tests_per_dispatch}");
 }
 

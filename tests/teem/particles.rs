@@ -279,10 +279,10 @@ fn a_hidden_group_costs_nothing_and_reappears_where_the_clock_has_brought_it() {
         let group = system.emit(emitter, &fireworks()).unwrap();
         for steps in [25, 13, 200, 1] {
             run(&gpu, &mut system, 10);
-            let before = gpu.usage().dispatches;
+            let before = gpu.usage().work.dispatches;
             hides.then(|| system.hide(group).unwrap());
             run(&gpu, &mut system, steps);
-            assert_eq!(gpu.usage().dispatches == before, hides);
+            assert_eq!(gpu.usage().work.dispatches == before, hides);
             // The pool grows under it.
             system
                 .emit(

@@ -48,6 +48,13 @@ impl Backend {
         Gpu::new_blocking().map(|gpu| self.tune(&gpu))
     }
 
+    /// The arguments that give another process the same tuning.
+    pub fn tuning_arguments(self) -> impl Iterator<Item = String> {
+        [("flatten", self.flatten), ("textures", self.textures)]
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
+    }
+
     pub fn tune(self, gpu: &Gpu) -> Gpu {
         let Tuning { flatten, textures, rounds } = gpu.tuning();
         gpu.tuned(Tuning {

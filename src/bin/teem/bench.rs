@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use teem::Result;
 use teem::formats::{check_output, write_bar_chart};
 use teem::sims::{Model, Population, Shape, Table};
-use teem::workloads::{Figure, WORKLOADS, Workload, capacities};
+use teem::workloads::{Effort, Figure, Runs, WORKLOADS, Workload, capacities};
 
 use crate::backend::{Backend, describe};
 use crate::report::{Report, progress};
@@ -21,6 +21,15 @@ pub struct Bench {
     /// Also give the time of each kernel
     #[arg(long, conflicts_with = "capacity")]
     profile: bool,
+    /// Settle and repeat for a tenth as long
+    #[arg(long, conflicts_with = "capacity")]
+    brief: bool,
+    /// Time every feature at every size, and write JSON, Markdown and SVG charts into this folder
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["names", "profile", "brief", "capacity", "SetupArguments"])]
+    survey: Option<PathBuf>,
+    /// Leave the largest sizes out of --survey
+    #[arg(long, requires = "survey")]
+    quick: bool,
     /// Find, for each plan, the largest population of this model that holds the rate
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["count", "load"])]
     capacity: Option<String>,
@@ -36,7 +45,7 @@ pub struct Bench {
 
 fn workloads_help() -> String {
     let line = |workload: &Workload| {
-        format!("\n  {:<9} {} ({})", workload.name, workload.about, workload.count)
+        format!("\n  {:<10} {} ({})", workload.name, workload.about, workload.count)
     };
     format!(
         "Benchmarks, with their usual --count:{}",
@@ -49,12 +58,19 @@ impl Bench {
         if let Some(model) = &self.capacity {
             return self.find_capacity(Model::named(model)?, backend);
         }
+        if let Some(folder) = &self.survey {
+            return crate::survey::survey(folder, self.quick, backend);
+        }
+        let effort = Effort { is_brief: self.brief, profile: self.profile };
         let mut workloads =
             self.names.iter().map(|name| Workload::named(name)).collect::<Result<Vec<_>>>()?;
         let gpu = backend.open()?;
         if workloads.is_empty() {
-            workloads
-                .extend(WORKLOADS.iter().filter(|workload| gpu.is_some() || workload.runs_on_cpu));
+            workloads.extend(
+                WORKLOADS
+                    .iter()
+                    .filter(|workload| gpu.is_some() || workload.runs != Runs::OnDevice),
+            );
         }
 
         let (mut report, mut results) = (Report::new(gpu.as_ref()), Vec::new());
@@ -67,7 +83,7 @@ impl Bench {
                 |model| model.shape,
             );
             for figure in
-                workload.run(gpu.as_ref(), self.setup.read(workload.name, shape)?, self.profile)?
+                workload.run(gpu.as_ref(), self.setup.read(workload.name, shape)?, effort)?
             {
                 report.line(figure.to_string());
                 results.push(to_json(&figure));
@@ -101,8 +117,18 @@ impl Bench {
     }
 }
 
-fn to_json(Figure { name, count, milliseconds, bytes_each, dispatches, passes }: &Figure) -> Value {
-    let passes: Value =
-        passes.iter().map(|pass| (pass.label.as_str(), pass.seconds * 1e3)).collect();
-    json!({ "name": name, "count": count, "ms": milliseconds, "bytes_each": bytes_each, "dispatches": dispatches, "pass_ms": passes })
+fn to_json(figure: &Figure) -> Value {
+    let passes = figure.passes.iter().map(|pass| (pass.label.as_str(), pass.seconds * 1e3));
+    json!({
+        "name": figure.name,
+        "count": figure.count,
+        "ms": figure.milliseconds,
+        "floor_ms": figure.floor_milliseconds,
+        "peak_bytes": figure.peak_host_bytes,
+        "device_bytes": figure.device_bytes,
+        "dispatches": figure.work.dispatches,
+        "barriers": figure.work.barriers,
+        "bytes": figure.work.bytes,
+        "pass_ms": passes.collect::<Value>(),
+    })
 }

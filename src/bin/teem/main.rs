@@ -11,6 +11,7 @@ mod pictures;
 mod report;
 mod run;
 mod setup;
+mod survey;
 mod verify;
 #[cfg(feature = "viewer")]
 mod view;

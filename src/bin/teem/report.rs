@@ -48,7 +48,8 @@ impl Report {
         })
     }
 
-    pub fn print(self, json: bool) -> Result<ExitCode> {
+    pub fn print(mut self, json: bool) -> Result<ExitCode> {
+        self.set("peak_bytes", teem::memory::peak_memory());
         let text = if json {
             Value::Object(self.object).to_string()
         } else {

@@ -2,19 +2,30 @@
 
 use glam::Vec3;
 
+use super::show::Wires;
 use super::{HitParams, Pilot, Target};
 use crate::entities::PoolDesc;
 use crate::gpu::Gpu;
 use crate::sims::particles::Bursts;
 use crate::sims::{Live, ModelEvent, Parameter, Parameters, Show, Simulation, State};
-use crate::spatial::ColliderDesc;
-use crate::world::{
-    Checkpoint, EntityKernel, Events, Pool, PoolColliders, PoolContacts, Step, World,
-};
+use crate::world::{Checkpoint, EntityKernel, Events, Pool, Step, World};
 use crate::{Result, gpu_struct, wgsl};
 
 gpu_struct! {
-    pub(super) struct Player { position: Vec3, radius: f32, offset: Vec3 }
+    /// `target_radius` is that of targets that have none of their own.
+    pub(super) struct Player { position: Vec3, radius: f32, offset: Vec3, target_radius: f32 }
+}
+
+impl Player {
+    pub(super) fn at(step: u64, pilot: &Pilot, params: &HitParams) -> Self {
+        let HitParams { player_radius, offset, radius, .. } = *params;
+        Self {
+            position: pilot.position(params, step),
+            radius: player_radius,
+            offset,
+            target_radius: radius,
+        }
+    }
 }
 
 /// `hit` on the GPU.
@@ -29,10 +40,10 @@ pub struct Hit {
     pub targets: Pool<Target>,
     /// The kernel that has yet to give the targets their places.
     scatter: Option<EntityKernel<f32>>,
-    pub(super) target_colliders: PoolColliders<f32>,
-    pub(super) player_collider: PoolColliders<Player>,
-    contacts: PoolContacts,
-    destroy: EntityKernel,
+    pub(super) players: Pool<u32>,
+    /// Made when they are first drawn.
+    pub(super) wires: Option<Wires>,
+    destroy: EntityKernel<Player>,
     hits: Events<Vec3>,
     pub(super) bursts: Bursts,
     /// The hits that have been drained.
@@ -63,12 +74,6 @@ impl Hit {
         let (targets, players) =
             (world.pool::<Target>(PoolDesc::default())?, world.pool::<u32>(PoolDesc::default())?);
         world.spawn(players, 0)?;
-        let desc = ColliderDesc::default();
-        let target_colliders =
-            world.colliders(targets, wgsl!("../../../shaders/sims/hit/target.wgsl"), desc)?;
-        let player_collider =
-            world.colliders(players, wgsl!("../../../shaders/sims/hit/player.wgsl"), desc)?;
-        let contacts = world.contacts_between(target_colliders, player_collider, 1024)?;
         let hits = world.events(1024)?;
 
         let scatter = Some(
@@ -78,7 +83,7 @@ impl Hit {
                 .build()?,
         );
         let destroy = world.kernel(targets, wgsl!("../../../shaders/sims/hit/destroy.wgsl"));
-        let destroy = destroy.contacts("touches", contacts).events("hits", hits).build()?;
+        let destroy = destroy.params().events("hits", hits).build()?;
         let pilot = Pilot::default();
         Ok(Self {
             params,
@@ -86,9 +91,8 @@ impl Hit {
             world,
             targets,
             scatter,
-            target_colliders,
-            player_collider,
-            contacts,
+            players,
+            wires: None,
             destroy,
             hits,
             bursts: Bursts::default(),
@@ -120,18 +124,8 @@ impl Hit {
 
     pub(super) fn stepper(&self) -> Result<impl FnMut(&mut Step) -> Result<()> + use<>> {
         self.params.check()?;
-        let Self { pilot, target_colliders, player_collider, contacts, destroy, .. } = *self;
-        let params = self.params.clone();
-        Ok(move |step: &mut Step| {
-            let position = pilot.position(&params, step.number());
-            step.build_colliders(
-                player_collider,
-                &Player { position, radius: params.player_radius, offset: params.offset },
-            )?;
-            step.build_colliders(target_colliders, &params.radius)?;
-            step.collide(contacts)?;
-            step.run(destroy, &())
-        })
+        let (pilot, destroy, params) = (self.pilot, self.destroy, self.params.clone());
+        Ok(move |step: &mut Step| step.run(destroy, &Player::at(step.number(), &pilot, &params)))
     }
 }
 

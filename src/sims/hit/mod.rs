@@ -19,7 +19,7 @@ use crate::world::Checkpoint;
 use crate::{Result, gpu_struct, parameters};
 
 const POPULATION: Population =
-    Population { noun: "targets", usual: 10_000, record_bytes: 80, total_bytes: 256 };
+    Population { noun: "targets", usual: 10_000, record_bytes: 32, total_bytes: 128 };
 
 /// The model `hit`.
 pub const MODEL: Model = Model {

@@ -3,11 +3,56 @@
 use glam::{Vec3, Vec4};
 
 use super::Hit;
-use crate::Result;
+use super::gpu::Player;
 use crate::render::{Camera, Canvas, Instances, Look, Shape, Tint};
 use crate::sims::{Controls, Hud, ModelEvent, Show, Simulation};
+use crate::spatial::ColliderDesc;
+use crate::world::{PoolColliders, PoolContacts};
+use crate::{Result, wgsl};
 
 pub(super) const SPARKS: Vec3 = Vec3::new(1.0, 0.75, 0.3);
+
+/// The colliders, which only pictures need.
+#[derive(Clone, Copy)]
+pub(super) struct Wires {
+    targets: PoolColliders<f32>,
+    player: PoolColliders<Player>,
+    contacts: PoolContacts,
+}
+
+impl Hit {
+    /// The colliders as the next step will have them, so that those it destroys are lit.
+    fn draw_wires(&mut self, canvas: &mut Canvas) -> Result<()> {
+        let (world, desc) = (&mut self.world, ColliderDesc::default());
+        let Wires { targets, player, contacts } = match self.wires {
+            Some(wires) => wires,
+            None => {
+                let targets = world.colliders(
+                    self.targets,
+                    wgsl!("../../../shaders/sims/hit/target.wgsl"),
+                    desc,
+                )?;
+                let player = world.colliders(
+                    self.players,
+                    wgsl!("../../../shaders/sims/hit/player.wgsl"),
+                    desc,
+                )?;
+                // The player may overlap them all.
+                let room = world.status(self.targets)?.count.max(1024);
+                let contacts = world.contacts_between(targets, player, room)?;
+                *self.wires.insert(Wires { targets, player, contacts })
+            }
+        };
+        let next = Player::at(world.steps() + 1, &self.pilot, &self.params);
+        world.edit(canvas.recorder().encoder(), |step| {
+            step.build_colliders(player, &next)?;
+            step.build_colliders(targets, &self.params.radius)?;
+            step.collide(contacts)
+        })?;
+        canvas.pool_colliders(world, targets)?;
+        canvas.pool_colliders(world, player)
+    }
+}
 
 impl Show for Hit {
     fn camera(&self) -> Camera {
@@ -21,7 +66,7 @@ impl Show for Hit {
     }
 
     fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {
-        let (params, step) = (&self.params, self.world.steps());
+        let (params, step) = (&self.params.clone(), self.world.steps());
         let [was, is] =
             [step.saturating_sub(1), step].map(|step| self.pilot.position(params, step));
         let player = Look {
@@ -30,8 +75,7 @@ impl Show for Hit {
             ..Default::default()
         };
         if canvas.view.shows_wires {
-            canvas.pool_colliders(&self.world, self.target_colliders)?;
-            canvas.pool_colliders(&self.world, self.player_collider)?;
+            self.draw_wires(canvas)?;
         } else {
             let targets = Look {
                 size: params.radius,
