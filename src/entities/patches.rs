@@ -1,6 +1,6 @@
-//! The host's changes to single entities, merged until the next step.
+//! The host's changes to single entities, kept until the next step.
 
-use std::collections::BTreeMap;
+use rayon::slice::ParallelSliceMut;
 
 use super::Handle;
 
@@ -16,54 +16,66 @@ impl Flag {
     pub const ID_BITS: u32 = Self::Dying as u32 - 1;
 }
 
-/// For each entity by key and id: which bits of its record to replace, and then with what.
+/// Replaces the bits `mask` in one word of an entity's record.
+#[derive(Clone, Copy)]
+struct Edit {
+    key_and_id: [u32; 2],
+    word: u32,
+    mask: u32,
+    value: u32,
+}
+
+/// Of two edits to one entity, the earlier is first.
 #[derive(Clone, Default)]
-pub(super) struct Patches(BTreeMap<(u32, u32), Vec<u32>>);
+pub(super) struct Patches(Vec<Edit>);
 
 impl Patches {
     /// Replaces the bits `mask` in each of a record's words from `first` on.
-    pub fn add(
-        &mut self,
-        handle: Handle,
-        record_words: usize,
-        first: usize,
-        mask: u32,
-        values: &[u32],
-    ) {
-        let patch =
-            self.0.entry((handle.key, handle.id)).or_insert_with(|| vec![0; 2 * record_words]);
-        for (word, value) in (first..).zip(values) {
-            patch[word] |= mask;
-            patch[record_words + word] = patch[record_words + word] & !mask | value & mask;
-        }
+    pub fn add(&mut self, handle: Handle, first: usize, mask: u32, values: &[u32]) {
+        let key_and_id = [handle.key, handle.id];
+        let edit = |(word, &value)| Edit { key_and_id, word, mask, value };
+        self.0.extend((first as u32..).zip(values).map(edit));
     }
 
     /// Puts `earlier` underneath these.
     pub fn follow(&mut self, earlier: Self) {
-        for ((key, id), later) in std::mem::replace(&mut self.0, earlier.0) {
-            let (masks, values) = later.split_at(later.len() / 2);
-            for (word, (&mask, &value)) in masks.iter().zip(values).enumerate() {
-                self.add(Handle { id, key }, masks.len(), word, mask, &[value]);
-            }
-        }
+        self.0.splice(..0, earlier.0);
     }
 
-    pub fn len(&self) -> u32 {
-        self.0.len() as u32
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Whether any of them sets this bit of this word.
     pub fn sets(&self, word: usize, flag: Flag) -> bool {
-        self.0.values().any(|patch| patch[patch.len() / 2 + word] & flag as u32 != 0)
-    }
-
-    /// As an array of `Patch` in `host.wgsl`.
-    pub fn to_words(&self) -> Vec<u32> {
         self.0
             .iter()
-            .flat_map(|(&(key, id), patch)| {
-                [key, id, 0, 0].into_iter().chain(patch.iter().copied())
-            })
-            .collect()
+            .any(|edit| edit.word as usize == word && edit.mask & edit.value & flag as u32 != 0)
+    }
+
+    /// Merged by entity, as arrays of up to `most_words` of `Patch` in `host.wgsl`, each with its length.
+    pub fn pieces(
+        &mut self,
+        record_words: usize,
+        most_words: usize,
+    ) -> impl Iterator<Item = (Vec<u32>, u32)> {
+        self.0.par_sort_by_key(|edit| edit.key_and_id);
+        let patch_words = 4 + 2 * record_words;
+        let mut entities = self.0.chunk_by(|a, b| a.key_and_id == b.key_and_id);
+        std::iter::from_fn(move || {
+            let mut words = Vec::new();
+            for edits in entities.by_ref().take((most_words / patch_words).max(1)) {
+                let start = words.len();
+                words.extend(edits[0].key_and_id);
+                words.resize(start + patch_words, 0);
+                let (masks, values) = words[start + 4..].split_at_mut(record_words);
+                for &Edit { word, mask, value, .. } in edits {
+                    masks[word as usize] |= mask;
+                    values[word as usize] = values[word as usize] & !mask | value & mask;
+                }
+            }
+            let patches = (words.len() / patch_words) as u32;
+            (patches > 0).then_some((words, patches))
+        })
     }
 }

@@ -64,7 +64,7 @@ struct Requests {
 
 impl Requests {
     fn is_empty(&self) -> bool {
-        self.batches.is_empty() && self.patches.len() == 0 && self.culls.is_empty()
+        self.batches.is_empty() && self.patches.is_empty() && self.culls.is_empty()
     }
 }
 
@@ -171,12 +171,12 @@ impl RawPool {
 
     /// Queues new values for an entity's words from `first` on.
     pub fn write(&mut self, handle: Handle, first: usize, values: &[u32]) {
-        self.requests.patches.add(handle, self.shelf.packing.words(), first, u32::MAX, values);
+        self.requests.patches.add(handle, first, u32::MAX, values);
     }
 
     pub fn set_flag(&mut self, handle: Handle, flag: Flag, is_set: bool) {
-        let (packing, value) = (&self.shelf.packing, if is_set { u32::MAX } else { 0 });
-        self.requests.patches.add(handle, packing.words(), Packing::ID_WORD, flag as u32, &[value]);
+        let value = if is_set { u32::MAX } else { 0 };
+        self.requests.patches.add(handle, Packing::ID_WORD, flag as u32, &[value]);
     }
 
     pub fn cull(&mut self, ids: Range<u32>) {
@@ -218,10 +218,10 @@ impl RawPool {
     /// Makes room, and carries out the host's requests.
     pub fn begin_step(&mut self, recorder: &mut Recorder) -> Result<()> {
         self.make_room(recorder)?;
-        let Requests { batches, patches, culls } = std::mem::take(&mut self.requests);
+        let Requests { batches, mut patches, culls } = std::mem::take(&mut self.requests);
         // The dead make room for the new first, where room is short.
         if !batches.is_empty() && !self.grows() {
-            self.patch(recorder, &patches, &culls)?;
+            self.patch(recorder, &mut patches, &culls)?;
         }
         for (spawned, records) in &batches {
             let limit = if self.grows() { self.shelf.rows() } else { self.capacity };
@@ -230,7 +230,7 @@ impl RawPool {
         }
         self.appended = self.spawned;
         self.settle(recorder)?;
-        self.patch(recorder, &patches, &culls)
+        self.patch(recorder, &mut patches, &culls)
     }
 
     fn make_room(&mut self, recorder: &mut Recorder) -> Result<()> {
@@ -259,10 +259,10 @@ impl RawPool {
     fn patch(
         &mut self,
         recorder: &mut Recorder,
-        patches: &Patches,
+        patches: &mut Patches,
         culls: &[Range<u32>],
     ) -> Result<()> {
-        if patches.len() > 0 {
+        if !patches.is_empty() {
             self.kernels.patch(recorder, &self.shelf, &self.count(), patches)?;
             self.has_deaths = patches.sets(Packing::ID_WORD, Flag::Dying);
         }

@@ -82,14 +82,18 @@ impl PoolKernels {
         recorder: &mut Recorder,
         shelf: &Shelf,
         count: &Count,
-        patches: &Patches,
+        patches: &mut Patches,
     ) -> Result<()> {
-        let bindings = (shelf.bindings().count("count", count))
-            .buffer("patches", &self.upload(recorder, &patches.to_words())?)
-            .value("patch_count", &patches.len());
-        let kernel =
-            made(&mut self.apply_patches, || host_kernel(recorder.gpu(), shelf, "apply_patches"))?;
-        recorder.dispatch(kernel, count, &bindings)
+        let most_words = recorder.gpu().max_buffer_bytes() as usize / 4;
+        patches.pieces(shelf.packing.words(), most_words).try_for_each(|(words, patches)| {
+            let bindings = (shelf.bindings().count("count", count))
+                .buffer("patches", &self.upload(recorder, &words)?)
+                .value("patch_count", &patches);
+            let kernel = made(&mut self.apply_patches, || {
+                host_kernel(recorder.gpu(), shelf, "apply_patches")
+            })?;
+            recorder.dispatch(kernel, count, &bindings)
+        })
     }
 
     pub fn cull(

@@ -1,6 +1,5 @@
 //! Tables as spreadsheets and scripts save them.
 
-use std::fmt::Display;
 use std::io::{self, Write};
 
 use csv::StringRecord;
@@ -130,24 +129,40 @@ fn shortened(text: &str) -> String {
     text.chars().take(60).collect()
 }
 
+/// A number as the shortest text that reads back as it.
+pub(super) trait Field {
+    fn write(self, line: &mut Vec<u8>);
+}
+
+impl Field for u32 {
+    fn write(self, line: &mut Vec<u8>) {
+        line.extend_from_slice(itoa::Buffer::new().format(self).as_bytes());
+    }
+}
+
+impl Field for f32 {
+    fn write(self, line: &mut Vec<u8>) {
+        line.extend_from_slice(zmij::Buffer::new().format(self).trim_end_matches(".0").as_bytes());
+    }
+}
+
 /// Writes a header, and then `values` in rows as long as it. `kind` is the file's extension.
 pub(super) fn write(
     file: &mut dyn Write,
     kind: &str,
     columns: &[&str],
-    values: impl Iterator<Item = impl Display>,
+    values: impl Iterator<Item = impl Field>,
 ) -> io::Result<()> {
-    let delimiter = if kind == "csv" { b',' } else { b'\t' };
-    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(file);
-    writer.write_record(columns)?;
-    let mut field = Vec::new();
+    // Neither numbers nor teem's own names of columns ever need quotes.
+    let delimiter = if kind == "csv" { "," } else { "\t" };
+    let mut lines = format!("{}\n", columns.join(delimiter)).into_bytes();
     for (value, column) in values.zip((1..=columns.len()).cycle()) {
-        field.clear();
-        write!(field, "{value}")?;
-        writer.write_field(&field)?;
-        if column == columns.len() {
-            writer.write_record(None::<&[u8]>)?;
+        value.write(&mut lines);
+        lines.push(if column == columns.len() { b'\n' } else { delimiter.as_bytes()[0] });
+        if lines.len() >= 1 << 16 {
+            file.write_all(&lines)?;
+            lines.clear();
         }
     }
-    writer.flush()
+    file.write_all(&lines)
 }

@@ -258,6 +258,21 @@ fn despawning_everybody_spares_what_comes_after() {
 }
 
 #[test]
+fn the_host_can_change_more_entities_than_one_binding_holds_changes_for() {
+    let limits =
+        teem::wgpu::Limits { max_storage_buffer_binding_size: 1 << 16, ..Default::default() };
+    let (mut world, pool) =
+        motes(&Gpu::with_limits_blocking(limits).unwrap(), 4000, Overflow::Grow);
+    let spawned = world.spawn_copies(pool, Mote::default(), 4000).unwrap();
+    for age in [7, 8] {
+        spawned.iter().for_each(|it| world.set(pool, it, Mote { age, name: it.id }).unwrap());
+    }
+    spawned.iter().filter(|it| it.id % 3 > 0).for_each(|it| world.despawn(pool, it).unwrap());
+    let left: Vec<_> = world.read_blocking(pool).unwrap().iter().map(|it| it.value).collect();
+    same("", &left, &(0..4000).step_by(3).map(|name| Mote { age: 8, name }).collect::<Vec<_>>());
+}
+
+#[test]
 fn two_worlds_on_one_device_each_match_their_solo_run() {
     let start = |count| {
         let (mut world, pool) = motes(gpu(), 50_000, Overflow::Grow);

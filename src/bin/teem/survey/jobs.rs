@@ -39,7 +39,8 @@ pub fn sweeps(buffer_bytes: Option<u64>) -> Vec<Job> {
         timing: Timing::Library,
         largest: largest(workload, backend),
         power: if more.ends_with("direct") { 2.0 } else { 1.0 },
-        most_milliseconds: 4e3,
+        // Drawing has a figure for each model, and a million of each is worth the wait.
+        most_milliseconds: if workload.name == "draw" { 20e3 } else { 2e3 },
     };
     let mut jobs = Vec::new();
     for workload in WORKLOADS {
@@ -66,7 +67,7 @@ pub fn sweeps(buffer_bytes: Option<u64>) -> Vec<Job> {
             timing: Timing::Process { name: format!("teem {name}"), preparation },
             largest: Workload::named(like).map_or(0, |workload| largest(workload, "gpu")),
             power: 1.0,
-            most_milliseconds: 12e3,
+            most_milliseconds: 8e3,
         });
     };
     for model in MODELS {
@@ -87,9 +88,15 @@ pub fn sweeps(buffer_bytes: Option<u64>) -> Vec<Job> {
 }
 
 /// The workloads for which others have published figures on large GPUs.
-pub fn targets() -> [&'static str; 4] {
+pub fn targets() -> [&'static str; 10] {
     [
-        "bench circles lists spheres scan particles wave barrage",
+        "bench circles",
+        "bench lists",
+        "bench spheres",
+        "bench scan",
+        "bench particles",
+        "bench wave",
+        "bench barrage",
         "bench life --size 65536x65536",
         "bench record",
         "bench --capacity boids --plan combined-entity",

@@ -80,7 +80,7 @@ fn sweep(teem: &Teem, job: &Job, is_quick: bool, figures: &mut Vec<Value>) -> Re
         if let [(_, fixed), .., (last, time)] = times[..] {
             let room = job.most_milliseconds / (time - fixed).max(1e-3);
             size = size.min((last as f64 * room.powf(1.0 / job.power)) as u64);
-            if size < 2 * last {
+            if size <= last + last / 8 {
                 break;
             }
         }

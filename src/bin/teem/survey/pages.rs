@@ -118,9 +118,11 @@ fn short(number: f64) -> String {
     format!("{digits}{suffix}")
 }
 
-/// What ten times the size costs, between the two largest sizes.
+/// What ten times the size costs, from the largest size down to one that is far enough to tell.
 fn growth(cells: &[&Value], of: impl Fn(&Value) -> f64) -> String {
-    let [_, .., smaller, larger] = cells else { return String::new() };
+    let Some((larger, others)) = cells.split_last() else { return String::new() };
+    let is_far = |cell: &&&Value| 3.0 * number(cell, "count") <= number(larger, "count");
+    let Some(smaller) = others.iter().rfind(is_far) else { return String::new() };
     let decades = (number(larger, "count") / number(smaller, "count")).log10();
     let growth = (of(larger) / of(smaller)).powf(1.0 / decades);
     match growth {
@@ -150,7 +152,7 @@ fn markdown(survey: &Value, rows: &[Row], machine: &str) -> String {
          library, as `teem bench NAME --brief` times it, and the floor is a copy of the same data there. On `cli` it \
          is a whole process, and the floor is `teem info`, which only opens the device. A size is named where it \
          differs from its column's. The last column is the largest size that fits, or else that takes a few seconds. \
-         Growth is what ten times the size costs in time and in memory, between the last two sizes.\n\n\
+         Growth is what ten times the size costs in time and in memory, at the large end.\n\n\
          | Feature | Path | 100 | 10,000 | 1M | Largest | Growth |\n|---|---|---|---|---|---|---|",
         if survey["quick"] == true { " --quick" } else { "" },
         text(survey, "version"),
@@ -176,28 +178,39 @@ fn markdown(survey: &Value, rows: &[Row], machine: &str) -> String {
         ));
     }
 
+    let reports = || list(survey, "targets").iter().map(|target| &target["report"]);
+    let (steps, others): (Vec<_>, Vec<_>) = reports()
+        .flat_map(|report| list(report, "results"))
+        .partition(|cell| text(cell, "name").starts_with("record "));
     lines.push(
-        "\n## Standard workloads\n\n`record` is the host's share of a step, with the kernels that a hardware GPU gets, \
-         so its counts are the same on every machine. Bytes are those that copies move and that kernels have bound.\n\n\
-         | Workload | Size | Figure | Dispatches | Barriers | Bytes |\n|---|---|---|---|---|---|"
+        "\n## Standard workloads\n\nThese are timed in full. Life's figure is for one generation.\n\n| Workload | Size | Figure |\n|---|---|---|"
             .to_owned(),
     );
-    for report in list(survey, "targets").iter().map(|target| &target["report"]) {
-        for cell in list(report, "results") {
-            let [size, dispatches, barriers, bytes] =
-                ["count", "dispatches", "barriers", "bytes"].map(|key| short(number(cell, key)));
-            lines.push(format!(
-                "| {} | {size} | {} | {dispatches} | {barriers} | {bytes} |",
-                text(cell, "name"),
-                figure(cell)
-            ));
-        }
-        if report["capacity"].is_object() {
-            lines.push(format!(
-                "| boids at 60 steps a second | {} | | | | |",
-                short(number(report, "count"))
-            ));
-        }
+    for cell in others {
+        lines.push(format!(
+            "| {} | {} | {} |",
+            text(cell, "name"),
+            short(number(cell, "count")),
+            figure(cell)
+        ));
+    }
+    for report in reports().filter(|report| report["capacity"].is_object()) {
+        lines
+            .push(format!("| boids at 60 steps a second | {} | |", short(number(report, "count"))));
+    }
+    lines.push(
+        "\n## The work in a step\n\nFor a million entities or cells, with the kernels that a hardware GPU gets, so these are \
+         the same on every machine. Bytes are those that copies move and that kernels have bound, which is more than a \
+         kernel with little to do touches.\n\n| Model | Dispatches | Barriers | Bytes |\n|---|---|---|---|"
+            .to_owned(),
+    );
+    for cell in steps {
+        let counts = ["dispatches", "barriers", "bytes"].map(|key| short(number(cell, key)));
+        lines.push(format!(
+            "| {} | {} |",
+            text(cell, "name").trim_start_matches("record "),
+            counts.join(" | ")
+        ));
     }
     if let failures @ [_, ..] = list(survey, "failures") {
         lines.push("\n## What failed\n".to_owned());
