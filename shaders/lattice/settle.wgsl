@@ -3,12 +3,18 @@
 
 var<uniform> count: u32;
 var<storage, read_write> cells: array<board_Cell>;
-var<storage, read_write> deposits: array<i32>;
+var<storage, read_write> deposits: array<vec2i>;
 
-fn take_deposit(word: u32) -> i32 {
-    let amount = deposits[word];
-    deposits[word] = 0;
-    return amount;
+fn take_deposit(word: u32) -> vec2i {
+    let halves = deposits[word];
+    deposits[word] = vec2(0);
+    return halves;
+}
+
+// The low half is taken as signed, so that a small negative sum keeps its digits.
+fn take_float(word: u32) -> f32 {
+    let halves = take_deposit(word);
+    return (f32(halves.y + i32(halves.x < 0)) * 0x1p32f + f32(halves.x)) / DEPOSIT_UNITS;
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)

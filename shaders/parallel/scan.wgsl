@@ -78,9 +78,7 @@ fn sum_before_tile(tile: u32, lane: u32) -> u32 {
     if lane < tile {
         sum = tile_sums[lane];
     }
-    let total = workgroup_prefix(lane, sum).total;
-    workgroupBarrier();
-    return total;
+    return workgroup_prefix(lane, sum).total;
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)

@@ -27,15 +27,17 @@ impl Kernel {
         self.binder.interface.slots.iter().any(|slot| slot.name == name)
     }
 
-    /// The buffers among `bindings` that the kernel can write.
-    pub(crate) fn written_buffers(&self, bindings: &Bindings) -> Vec<Buffer<u32>> {
-        let written = self.binder.interface.slots.iter().filter(|slot| slot.is_writable());
-        written
-            .filter_map(|slot| match bindings.get(&slot.name)? {
-                Resource::Buffer(memory, _) => Some(Buffer::over(memory.clone())),
-                _ => None,
-            })
-            .collect()
+    /// The buffers and the textures among `bindings` that the kernel can write.
+    pub(crate) fn written(&self, bindings: &Bindings) -> (Vec<Buffer<u32>>, Vec<wgpu::Texture>) {
+        let (mut buffers, mut textures) = (Vec::new(), Vec::new());
+        for slot in self.binder.interface.slots.iter().filter(|slot| slot.is_writable()) {
+            match bindings.get(&slot.name) {
+                Some(Resource::Buffer(memory, _)) => buffers.push(Buffer::over(memory.clone())),
+                Some(Resource::Texture(view)) => textures.push(view.texture().clone()),
+                _ => {}
+            }
+        }
+        (buffers, textures)
     }
 
     /// Fails unless `bindings` has something of the right type for each variable of a user's file.

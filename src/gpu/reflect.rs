@@ -57,7 +57,12 @@ impl Slot {
     }
 
     pub fn is_writable(&self) -> bool {
-        self.buffer_type() == Some(BufferBindingType::Storage { read_only: false })
+        match self.entry.ty {
+            BindingType::StorageTexture { access, .. } => {
+                access != wgpu::StorageTextureAccess::ReadOnly
+            }
+            _ => self.buffer_type() == Some(BufferBindingType::Storage { read_only: false }),
+        }
     }
 
     /// How the variable's type differs from the Rust type bound to it, if it does.

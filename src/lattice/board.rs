@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use glam::UVec2;
+use glam::{IVec2, UVec2};
 
 use super::bands::{Bands, Clock};
 use super::{BoardDesc, Edges, Region, RegionReadback};
@@ -25,7 +25,7 @@ pub(crate) struct RawBoard {
     pub(super) bands: Bands,
     pub layout: &'static Layout,
     /// What entities have deposited, and the kernel that adds that to the cells.
-    deposits: Option<(Buffer<u32>, Kernel)>,
+    deposits: Option<(Buffer<IVec2>, Kernel)>,
 }
 
 impl<T: GpuType> Board<T> {
@@ -151,9 +151,9 @@ impl RawBoard {
         );
         let add = |path: &str, scalar, word| match scalar {
             Scalar::F32 => {
-                format!("THIS_add(first + {word}u, i32(round(amount{path} * DEPOSIT_UNITS)));")
+                format!("THIS_add_float(first + {word}u, amount{path});")
             }
-            _ => format!("THIS_add(first + {word}u, bitcast<i32>(amount{path}));"),
+            _ => format!("THIS_add(first + {word}u, vec2(bitcast<u32>(amount{path}), 0u));"),
         };
         let source =
             library!("lattice/visitors.wgsl").replacing("ADD_NUMBERS", &self.each_number(add));
@@ -189,10 +189,10 @@ impl RawBoard {
         }
         let take = |path: &str, scalar, word| match scalar {
             Scalar::F32 => {
-                format!("cell{path} += f32(take_deposit(first + {word}u)) / DEPOSIT_UNITS;")
+                format!("cell{path} += take_float(first + {word}u);")
             }
             _ => format!(
-                "cell{path} += bitcast<{}>(take_deposit(first + {word}u));",
+                "cell{path} += bitcast<{}>(take_deposit(first + {word}u).x);",
                 Scalar::name(scalar)
             ),
         };

@@ -87,7 +87,7 @@ impl<T: GpuType, P: Params> Stencil<T, P> {
         })
     }
 
-    pub(crate) fn written_buffers(&self) -> Vec<crate::gpu::Buffer<u32>> {
-        self.kernel.written_buffers(&self.bindings)
+    pub(crate) fn written(&self) -> (Vec<crate::gpu::Buffer<u32>>, Vec<wgpu::Texture>) {
+        self.kernel.written(&self.bindings)
     }
 }

@@ -1,5 +1,6 @@
 //! Running steps to the end, and going back when they turn out to need more room.
 
+use super::saved_textures::SavedTextures;
 use super::state::Parts;
 use super::{Step, World};
 use crate::Result;
@@ -23,6 +24,7 @@ pub(super) struct Savepoint {
     clocks: Vec<Clock>,
     /// The caller's buffers, each with its copy and whether that is of this batch.
     buffers: Vec<(Buffer<u32>, Buffer<u32>, bool)>,
+    pub textures: SavedTextures,
 }
 
 impl World {
@@ -30,7 +32,7 @@ impl World {
     ///
     /// The result does not depend on any capacity that may grow: if one proves too small, the
     /// steps since the last submit are run again with more room. `work` must then record the same
-    /// again, and may learn the step from [`Step::number`]. Textures are not put back.
+    /// again, and may learn the step from [`Step::number`].
     ///
     /// If `work` fails, the steps before that one stand.
     pub async fn run(
@@ -127,6 +129,7 @@ impl Savepoint {
             grid.save_anchors(recorder, &pools[grid.pool].raw.shelf, copy)?;
         }
         self.buffers.retain_mut(|(.., was_used)| std::mem::take(was_used));
+        self.textures.begin_batch();
         self.clocks.clear();
         for board in &mut world.parts.boards {
             self.clocks.push(*board.raw().clock()?);
@@ -158,6 +161,8 @@ impl Savepoint {
     }
 
     fn restore(&self, recorder: &mut Recorder, world: &mut World) -> Result<()> {
+        self.textures.check()?;
+        self.textures.restore(recorder);
         world.steps = self.steps;
         for (board, clock) in world.parts.boards.iter_mut().zip(&self.clocks) {
             *board.raw().clock()? = *clock;

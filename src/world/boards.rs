@@ -40,7 +40,7 @@ impl Step<'_, '_> {
         board: WorldBoard<T>,
         params: &P,
     ) -> Result<()> {
-        stencil.written_buffers().iter().try_for_each(|buffer| self.protect(buffer))?;
+        self.protect_all(|_| stencil.written())?;
         stencil.record(self.recorder, self.world.board(board)?, params)
     }
 }

@@ -120,7 +120,7 @@ impl<P> KernelBuilder<'_, P> {
     /// | WGSL | Meaning |
     /// |---|---|
     /// | `trail_get(at: vec2i) -> Cell`, `trail_size() -> vec2i` | as it was before this kernel; zeroes beyond a dead edge |
-    /// | `trail_deposit(at: vec2i, amount: Cell)` | adds each number of `amount`, after this kernel. Floats are added in 65,536ths, and one kernel's sum for a cell must stay within ±32,767 |
+    /// | `trail_deposit(at: vec2i, amount: Cell)` | adds each number of `amount`, after this kernel. Floats are added in 65,536ths |
     pub fn board<T>(self, name: &str, board: WorldBoard<T>) -> Self {
         self.naming(name, board.0, |spec| &mut spec.boards)
     }

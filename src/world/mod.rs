@@ -39,6 +39,7 @@ mod contact_events;
 mod host;
 mod names;
 mod program;
+mod saved_textures;
 mod saving;
 mod state;
 mod step;

@@ -144,9 +144,9 @@ impl Program {
         (source != std::mem::replace(&mut self.last_tried, source.clone())).then_some(source)
     }
 
-    /// The caller's buffers that a run with `bindings` writes.
-    pub fn written_buffers(&self, bindings: &Bindings) -> Vec<Buffer<u32>> {
-        self.kernel.written_buffers(&self.spec.bindings.clone().and(bindings))
+    /// The caller's buffers and textures that a run with `bindings` writes.
+    pub fn written(&self, bindings: &Bindings) -> (Vec<Buffer<u32>>, Vec<wgpu::Texture>) {
+        self.kernel.written(&self.spec.bindings.clone().and(bindings))
     }
 
     pub fn run(

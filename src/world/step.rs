@@ -137,9 +137,7 @@ impl<'encoder> Step<'_, 'encoder> {
         bindings: &Bindings,
     ) -> Result<()> {
         let index = kernel.0.index_in(self.world.id)?;
-        for buffer in self.world.programs[index].written_buffers(bindings) {
-            self.protect(&buffer)?;
-        }
+        self.protect_all(|world| world.programs[index].written(bindings))?;
         let World { seed, steps, parts, programs, .. } = self.world;
         let random = Random::new(*seed, *steps, index as u32);
         programs[index].run(self.recorder, parts, (random, *steps), params.bind(bindings.clone()))
@@ -151,6 +149,16 @@ impl<'encoder> Step<'_, 'encoder> {
         self.savepoint
             .as_mut()
             .map_or(Ok(()), |savepoint| savepoint.protect(self.recorder, &buffer.cast()))
+    }
+
+    pub(super) fn protect_all(
+        &mut self,
+        written: impl FnOnce(&World) -> (Vec<Buffer<u32>>, Vec<wgpu::Texture>),
+    ) -> Result<()> {
+        let Some(savepoint) = &mut self.savepoint else { return Ok(()) };
+        let (buffers, textures) = written(self.world);
+        textures.iter().for_each(|texture| savepoint.textures.protect(self.recorder, texture));
+        buffers.iter().try_for_each(|buffer| savepoint.protect(self.recorder, buffer))
     }
 
     /// One field of all of a pool's entities, enabled or not, as they are at this point.

@@ -77,15 +77,22 @@ fn many_wolves_and_one_sheep_make_one_meal() {
 
 #[test]
 fn a_kernel_sees_its_own_pool_as_it_was_before() {
+    // One workgroup can list 256.
+    [200, 256, 257, 5000].into_iter().for_each(pass_meals_round_a_ring);
+}
+
+fn pass_meals_round_a_ring(size: i32) {
     let (mut world, pool) = world_of::<Animal>(&[]);
     let ring = world
         .spawn_batch(
             pool,
-            &(0..5000).map(|meals| Animal { meals, ..Default::default() }).collect::<Vec<_>>(),
+            &(0..size).map(|meals| Animal { meals, ..Default::default() }).collect::<Vec<_>>(),
         )
         .unwrap();
-    (0..5000).for_each(|index| {
-        world.set_field(pool, ring.get(index), "other", ring.get((index + 1) % 5000)).unwrap()
+    (0..size as u32).for_each(|index| {
+        world
+            .set_field(pool, ring.get(index), "other", ring.get((index + 1) % size as u32))
+            .unwrap()
     });
     let near = world.grid(pool, "position", GridDesc::default()).unwrap();
     let pass_on = "fn update(me: ptr<function, Animal>) {
@@ -97,7 +104,11 @@ fn a_kernel_sees_its_own_pool_as_it_was_before() {
         world.kernel(pool, wgsl(pass_on)).pool("ring", pool).grid("near", near).build().unwrap();
     world.run_blocking(3, |step| step.build(near).and(step.run(pass_on, &()))).unwrap();
     let meals: Vec<_> = values(&mut world, pool).iter().map(|animal| animal.meals).collect();
-    same("meals", &meals, &(0..5000).map(|index| (index + 3) % 5000 + 15_000).collect::<Vec<_>>());
+    same(
+        "meals",
+        &meals,
+        &(0..size).map(|index| (index + 3) % size + 3 * size).collect::<Vec<_>>(),
+    );
 }
 
 #[test]
@@ -269,6 +280,42 @@ fn a_kernel_binds_the_callers_buffers_and_textures() {
         })
         .unwrap();
     assert_eq!((values(&mut world, pool), world.steps()), (vec![10.0, 11.0], 1));
+}
+
+#[test]
+fn steps_that_are_run_again_write_a_texture_once() {
+    use wgpu::TextureUsages as Usages;
+
+    let tally = |usage| {
+        let texture = gpu().device().create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: Default::default(),
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: wgpu::TextureFormat::R32Uint,
+            usage: usage | Usages::STORAGE_BINDING,
+            view_formats: &[],
+        });
+        let (mut world, pool) = world_of(&[0u32]);
+        let too_small = world.events::<u32>(1).unwrap();
+        let source = "var tally: texture_storage_2d<r32uint, read_write>;
+            fn update(me: ptr<function, u32>) {
+                *me = textureLoad(tally, vec2(0)).x + 1u;
+                textureStore(tally, vec2(0), vec4(*me));
+                for (var i = 0u; i < 100u; i++) { news_emit(i); }
+            }";
+        let bindings = Bindings::new().texture("tally", &texture.create_view(&Default::default()));
+        let kernel = world
+            .kernel(pool, wgsl(source))
+            .events("news", too_small)
+            .bind(&bindings)
+            .build()
+            .unwrap();
+        world.run_blocking(5, |step| step.run(kernel, &())).map(|()| values(&mut world, pool))
+    };
+    assert_eq!(tally(Usages::COPY_SRC | Usages::COPY_DST).unwrap(), [5]);
+    fails(tally(Usages::empty()), &["texture", "COPY_SRC"]);
 }
 
 #[test]

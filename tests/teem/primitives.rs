@@ -75,6 +75,19 @@ fn counting_sort_is_stable_however_crowded_a_key_is() {
 }
 
 #[test]
+fn counting_sort_orders_keys_that_just_fill_or_pass_a_run() {
+    let (mut sort, mut random) = (CountingSort::new(gpu()).unwrap(), fastrand::Rng::with_seed(1));
+    for sizes in [&[63, 64][..], &[64, 65], &[4095, 4096, 64], &[4096, 4097, 8192]] {
+        let mut keys: Vec<_> =
+            sizes.iter().zip(0..).flat_map(|(&size, key)| vec![key; size]).collect();
+        random.shuffle(&mut keys);
+        let buffer = Buffer::from_slice(gpu(), "keys", &keys).unwrap();
+        gpu().run_blocking(|recorder| sort.record(recorder, &buffer, 3)).unwrap();
+        same(sizes, &first(sort.order(), keys.len()), &stable_order(&keys));
+    }
+}
+
+#[test]
 fn radix_sort_is_stable() {
     for bits in [32, 9] {
         let mut sort = RadixSort::with_order(gpu()).unwrap();

@@ -120,6 +120,25 @@ fn entities_sample_a_board_and_deposit_into_it_whatever_their_capacity() {
 }
 
 #[test]
+fn a_crowd_on_one_cell_deposits_all_that_it_has() {
+    let mut world = World::new(gpu(), 0);
+    let board = Board::<f32>::new(gpu(), &BoardDesc { size: uvec2(4, 1), edges: Edges::Torus });
+    let (board, ants) =
+        (world.add_board(board.unwrap()), world.pool::<u32>(Default::default()).unwrap());
+    world.spawn_copies(ants, 0, 100_000).unwrap();
+    let source = "fn update(me: ptr<function, u32>) {
+        sand_deposit(vec2(0, 0), 1.5);
+        sand_deposit(vec2(1, 0), -65536.0);
+        sand_deposit(vec2(2, 0), select(1e9, -1e9, my_handle().id % 2u == 0u));
+        sand_deposit(vec2(3, 0), select(0.0, -0x1p-16f, my_handle().id == 7u));
+    }";
+    let dig = world.kernel(ants, wgsl(source)).board("sand", board).build().unwrap();
+    world.run_blocking(1, |step| step.run(dig, &())).unwrap();
+    let cells = world.board(board).unwrap().read_blocking(gpu()).unwrap();
+    assert_eq!(cells, [150_000.0, -6_553_600_000.0, 0.0, -1.0 / 65_536.0]);
+}
+
+#[test]
 fn wave_matches_the_naive_rule_on_both_back_ends() {
     let mut random = fastrand::Rng::with_seed(1);
     for size in [ivec2(1, 1), ivec2(2, 7), ivec2(45, 30)] {
