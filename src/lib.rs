@@ -1,5 +1,6 @@
 #![doc = include_str!("../docs/overview.md")]
 
+pub mod compare;
 pub mod entities;
 mod error;
 #[cfg(feature = "formats")]

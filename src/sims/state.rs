@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::Xxh3;
 use super::life::Pattern;
 use super::wave::Levels;
 use super::{Model, Population, Schema, Setup, Table};
+use crate::compare::{at, same};
 use crate::gpu::Gpu;
-use crate::verify::{at, same};
 use crate::{Error, Result};
 
 /// The kind of state that a model has.

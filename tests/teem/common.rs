@@ -36,7 +36,7 @@ pub fn fails<T>(result: teem::Result<T>, words: &[&str]) {
 
 #[track_caller]
 pub fn same<T: PartialEq + Debug>(context: impl Debug, found: &[T], expected: &[T]) {
-    teem::verify::same("item", found, expected)
+    teem::compare::same("item", found, expected)
         .unwrap_or_else(|error| panic!("{context:?}: {error}"));
 }
 

@@ -2,9 +2,9 @@
 
 use super::{Arena, Barrage, Game, Input, Rules, Scene};
 use crate::Result;
+use crate::compare::{at, same, same_entities};
 use crate::gpu::Gpu;
 use crate::sims::{ModelEvent, Setting};
-use crate::verify::{at, same, same_entities};
 
 const TOLERANCE: f32 = 1e-4;
 /// A step in which a collision was this close to going the other way is not compared.

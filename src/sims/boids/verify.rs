@@ -2,11 +2,11 @@
 
 use super::{Boid, Boids, BoidsParams, Flock};
 use crate::Result;
+use crate::compare::{at, same_entities};
 use crate::entities::{Entity, Handle};
 use crate::gpu::Gpu;
 use crate::sims::{Live, Simulation};
 use crate::spatial::Plan;
-use crate::verify::{at, same_entities};
 
 const TOLERANCE: f32 = 1e-4;
 /// A boid this close to a threshold may fall on either side of it.

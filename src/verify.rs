@@ -1,8 +1,8 @@
-//! The checks of `teem verify`, from the simplest stage to whole models.
+//! Whether an adapter can be trusted: the checks of `teem verify`, from the simplest stage to whole models.
 
 use glam::DVec3;
 
-use super::{Lockstep, at, same};
+use crate::compare::{Lockstep, at, same};
 use crate::entities::{Entity, Handle, Random};
 use crate::gpu::{Buffer, Gpu};
 use crate::parallel::{Compact, CountingSort, Histogram, RadixSort, Reduce, Scan, reference};
@@ -107,7 +107,7 @@ fn pools(gpu: &Gpu) -> Result<String> {
     let (mut world, mut expected) = (World::new(gpu, 1), Vec::new());
     let (pool, deaths) = (world.pool(Default::default())?, world.events::<u32>(16)?);
     let breed = world
-        .kernel(pool, wgsl!("../../shaders/verify/breed.wgsl"))
+        .kernel(pool, wgsl!("../shaders/verify/breed.wgsl"))
         .events("deaths", deaths)
         .build()?;
     world.spawn_copies(pool, 0u32, 20_000)?;
