@@ -41,7 +41,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             "scan" => values = reference::scan(&values)[..count as usize].to_vec(),
             _ => values.sort_unstable(),
         }
-        teem::verify::same("lampshade's item", &output.read_blocking(&theirs)?, &values)?;
+        teem::compare::same("lampshade's item", &output.read_blocking(&theirs)?, &values)?;
         let our_time =
             workload.run(Some(&ours), Default::default(), Effort::default())?[0].milliseconds;
         println!(

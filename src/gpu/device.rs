@@ -1,5 +1,6 @@
 //! The device that everything runs on: our own, or the caller's.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -8,8 +9,9 @@ use futures_channel::oneshot;
 use super::compile::Pipelines;
 use super::profiler::Timestamps;
 use super::readback::StagingPool;
+use super::recorder::Awaited;
 use super::uniforms::UniformPages;
-use super::{Recorder, Tuning, Usage, adapter};
+use super::{Recorder, Tuning, Usage, adapter, lock};
 use crate::{Error, Result};
 
 /// A wgpu device and queue, with the caches that teem keeps for them. Clones share everything.
@@ -28,6 +30,8 @@ pub(super) struct Shared {
     pub uniforms: UniformPages,
     pub staging: StagingPool,
     pub timestamps: Mutex<Weak<Timestamps>>,
+    /// The address of each encoder that [`Gpu::run`] is recording, for the recorders made on it.
+    pub awaited: Mutex<BTreeMap<usize, Awaited>>,
 }
 
 impl Gpu {
@@ -101,6 +105,7 @@ impl Gpu {
                 uniforms: UniformPages::default(),
                 staging: StagingPool::default(),
                 timestamps: Mutex::default(),
+                awaited: Mutex::default(),
             }),
             Tuning::of(&device.adapter_info()),
         )
@@ -184,16 +189,19 @@ impl Gpu {
     }
 
     /// Another thread's poll may be the one that calls back, so the receiver is cancelled only once
-    /// every callback of the recorder has run.
+    /// every callback of every recorder on the encoder has run.
     fn submit<R>(
         &self,
         record: impl FnOnce(&mut Recorder) -> Result<R>,
     ) -> Result<(R, oneshot::Receiver<()>)> {
         let (sender, done) = oneshot::channel();
         let mut encoder = self.device().create_command_encoder(&Default::default());
+        let address = std::ptr::from_ref(&encoder).addr();
+        lock(&self.0.awaited).insert(address, Some(Arc::new(sender)));
         let mut recorder = Recorder::new(self, &mut encoder);
-        recorder.awaited = Some(Arc::new(sender));
-        let result = record(&mut recorder)?;
+        let result = record(&mut recorder);
+        lock(&self.0.awaited).remove(&address);
+        let result = result?;
         recorder.when_done(|| ());
         drop(recorder);
         let commands = encoder.finish();

@@ -31,12 +31,14 @@ pub struct Recorder<'a> {
     pub(super) uniforms: UniformWriter,
     timestamps: Option<Arc<Timestamps>>,
     timed: Vec<String>,
-    pub(super) awaited: Awaited,
+    awaited: Awaited,
 }
 
 impl<'a> Recorder<'a> {
     /// Starts recording into `encoder`.
     pub fn new(gpu: &Gpu, encoder: &'a mut wgpu::CommandEncoder) -> Self {
+        let awaited =
+            lock(&gpu.0.awaited).get(&std::ptr::from_ref(encoder).addr()).cloned().flatten();
         Self {
             gpu: gpu.clone(),
             encoder,
@@ -44,7 +46,7 @@ impl<'a> Recorder<'a> {
             uniforms: Default::default(),
             timestamps: lock(&gpu.0.timestamps).upgrade(),
             timed: Vec::new(),
-            awaited: None,
+            awaited,
         }
     }
 

@@ -74,3 +74,13 @@ fn events_that_a_game_loop_had_no_room_for_are_reported() {
     frame(&mut world, |step| step.run(kernel, &2)).unwrap();
     same("after growing", &plain(world.drain(events).unwrap()), &expected(2..=2, 100, 2));
 }
+
+#[test]
+fn events_that_just_fill_their_room_all_arrive() {
+    // One workgroup delivers the first, and three passes the second.
+    for (count, events_each_step) in [(32, 16), (2048, 1024)] {
+        let (mut world, kernel, events, _) = callers(count, events_each_step);
+        frame(&mut world, |step| step.run(kernel, &2)).unwrap();
+        same(count, &plain(world.drain(events).unwrap()), &expected(1..=1, count, 2));
+    }
+}
