@@ -248,8 +248,9 @@ impl RawPool {
         };
         self.capacity = self.capacity.max(room.min(most) as u32);
 
-        let (rows, needed) =
-            (u64::from(self.shelf.rows()), self.bound(self.spawned).max(self.capacity.into()));
+        // Steps that have not been heard of may have filled the pool with births.
+        let most_living = if self.feedback.is_empty() { living } else { self.bound(self.spawned) };
+        let (rows, needed) = (u64::from(self.shelf.rows()), most_living.max(self.capacity.into()));
         if needed > rows {
             self.shelf.grow(recorder, needed.max(rows * 3 / 2).min(most) as u32)?;
         }

@@ -56,7 +56,7 @@ pub(super) fn describe(schema: Schema) -> String {
     schema.iter().map(|names| names.join(", ")).collect::<Vec<_>>().join(" or ")
 }
 
-/// Without case, comment marks, or a unit in brackets.
+/// Without case, comment marks, or a unit in brackets, and with `_` between its words.
 fn plain_name(name: &str) -> String {
     let name = name
         .trim_start_matches(['#', '/', '%'])
@@ -64,7 +64,8 @@ fn plain_name(name: &str) -> String {
         .next()
         .unwrap_or_default()
         .trim()
-        .to_lowercase();
+        .to_lowercase()
+        .replace([' ', '-'], "_");
     if name == "radius" { "r".to_owned() } else { name }
 }
 

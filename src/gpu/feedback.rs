@@ -19,6 +19,10 @@ impl<T: GpuType, Tag> Feedback<T, Tag> {
         self.0.push_back((tag, readback));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The oldest read-back, if it has arrived. Those of dropped encoders are passed over.
     pub fn next(&mut self) -> Result<Option<(Tag, Vec<T>)>> {
         self.next_with(decode)

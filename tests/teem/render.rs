@@ -403,6 +403,7 @@ fn a_steady_frame_allocates_nothing_and_reads_nothing_back() {
         };
         gpu.run_blocking(|recorder| film.expose(recorder, &flat(), Vec4::ZERO, draw))
             .map(|()| gpu.usage())
+            .map(|usage| (usage.bytes, usage.allocations, usage.work.dispatches))
             .unwrap()
     };
     let first = frame();
