@@ -1,16 +1,28 @@
 //! Every shader that the other tests and the examples compiled, in every variant, through naga's
 //! back ends for Vulkan, Metal and DirectX.
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
 use naga::back::{hlsl, msl, spv};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use rayon::prelude::*;
 
 type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
+/// A driver may do anything with SPIR-V that is invalid, and naga does not check what it writes.
+fn check_spirv(module: &naga::Module, info: &ModuleInfo) -> Outcome {
+    let options = spv::Options { flags: spv::WriterFlags::empty(), ..Default::default() };
+    let words = spv::write_vec(module, info, &options, None)?;
+    let mut validator = Command::new("spirv-val").arg("-").stdin(Stdio::piped()).spawn()?;
+    validator.stdin.take().unwrap().write_all(bytemuck::cast_slice(&words))?;
+    validator.wait()?.success().then_some(()).ok_or("spirv-val refuses it".into())
+}
+
 fn translate(text: &str) -> Outcome {
     let module = naga::front::wgsl::parse_str(text)?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module)?;
-    spv::write_vec(&module, &info, &Default::default(), None)?;
+    check_spirv(&module, &info)?;
 
     let options =
         msl::Options { lang_version: (2, 2), fake_missing_bindings: true, ..Default::default() };

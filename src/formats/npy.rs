@@ -34,6 +34,15 @@ pub(super) fn read<Kept: Copy>(
     bytes: &[u8],
     keep: impl Fn(f64) -> Kept,
 ) -> Result<(Vec<usize>, Vec<Kept>), String> {
+    // npyz allocates the length that a header claims, which from version 2 on has four bytes.
+    if let [0x93, _, _, _, _, _, 2..=u8::MAX, _, a, b, c, d, ..] = *bytes
+        && u32::from_le_bytes([a, b, c, d]) as usize > bytes.len()
+    {
+        return Err(format!(
+            "it is cut short: its header does not fit in its {} bytes",
+            bytes.len()
+        ));
+    }
     let file = NpyFile::new(bytes).map_err(|error| format!("it is not an NPY file: {error}"))?;
     let (shape, order): (Vec<_>, _) =
         (file.shape().iter().map(|&length| length as usize).collect(), file.order());

@@ -13,7 +13,8 @@ pub(super) struct Composed {
 }
 
 impl Composed {
-    pub fn new(label: Cow<'static, str>, sources: Vec<Source>) -> Self {
+    pub fn new(label: Cow<'static, str>, mut sources: Vec<Source>) -> Self {
+        spell_out_arrays(&mut sources);
         let mut composed = Self { label, text: String::new(), files: Vec::new() };
         for source in sources {
             let start = composed.text.len();
@@ -75,4 +76,34 @@ impl Composed {
     pub fn has_user_code(&self) -> bool {
         self.files.iter().any(|(_, source)| !source.built_in)
     }
+}
+
+/// Replaces each of teem's aliases of an array with the type itself. naga takes such an alias for a
+/// type of its own, and passing one for another then makes invalid SPIR-V.
+fn spell_out_arrays(sources: &mut [Source]) {
+    let alias_in = |line: &str| {
+        let (name, ty) = line.strip_prefix("alias ")?.strip_suffix(';')?.split_once(" = ")?;
+        ty.starts_with("array<").then(|| [line, name, ty].map(str::to_owned))
+    };
+    let first_alias = |sources: &[Source]| {
+        sources
+            .iter()
+            .filter(|source| source.built_in)
+            .flat_map(|source| source.text.lines())
+            .find_map(alias_in)
+    };
+    while let Some([line, name, ty]) = first_alias(sources) {
+        for source in sources.iter_mut().filter(|source| source.text.contains(&name)) {
+            let text = source.text.replace(&line, "");
+            let words = text.split_inclusive(ends_word).flat_map(|piece| {
+                let (word, end) = piece.split_at(piece.trim_end_matches(ends_word).len());
+                [if word == name { &ty } else { word }, end]
+            });
+            source.text = words.collect::<String>().into();
+        }
+    }
+}
+
+pub(super) fn ends_word(c: char) -> bool {
+    !c.is_alphanumeric() && c != '_'
 }

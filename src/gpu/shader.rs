@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
-use super::composed::Composed;
+use super::composed::{Composed, ends_word};
 use super::{Gpu, GpuType, Kernel, Layout};
 use crate::{Error, Result};
 
@@ -191,9 +191,7 @@ impl Shader {
             .filter(|source| !source.built_in)
             .flat_map(|source| source.text.lines());
         let code = lines.map(|line| line.split("//").next().unwrap_or_default());
-        code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'))
-            .map(str::to_owned)
-            .collect()
+        code.flat_map(|code| code.split(ends_word)).map(str::to_owned).collect()
     }
 
     pub(crate) fn label(&self) -> &str {

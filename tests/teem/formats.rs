@@ -147,6 +147,7 @@ fn npy_of_any_ordinary_type_and_order() {
         &["row 1", "y is NaN"],
     );
     fails(read("a.npy", "x,y\n"), &["not an NPY"]);
+    fails(read("a.npy", b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}"), &["cut short", "header"]);
 }
 
 #[test]
