@@ -95,8 +95,9 @@ impl App {
         if !context.text_edit_focused() {
             // Otherwise Space and Enter would press the button that was last tabbed to as well.
             context.memory_mut(egui::Memory::stop_text_input);
-            self.commands
-                .extend(context.input(|input| keys::pressed(input, self.session.show().actions())));
+            let mut actions = self.session.show().actions().to_vec();
+            actions.retain(|(key, _)| !self.stage.is_flying || !keys::FLYING.contains(key));
+            self.commands.extend(context.input(|input| keys::pressed(input, &actions)));
         }
         let (mut steps, mut action) = (0, None);
         let mut commands = std::mem::take(&mut self.commands).into_iter();

@@ -32,6 +32,9 @@ pub(super) const COMMANDS: [(Key, Command, &str); 10] = [
     (Key::Escape, Command::Quit, "close"),
 ];
 
+/// While the camera flies, these are not a show's.
+pub(super) const FLYING: [&str; 6] = ["W", "A", "S", "D", "Q", "E"];
+
 pub(super) const MOUSE: [(&str, &str); 4] = [
     ("Drag", "orbit, or look round"),
     ("Right drag", "pan"),

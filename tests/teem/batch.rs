@@ -176,3 +176,26 @@ fn the_sweep_and_the_job_in_the_manual_run() {
         assert!(String::from_utf8_lossy(&output.stdout).contains(steps), "{output:?}");
     }
 }
+
+#[test]
+fn an_output_replaces_an_input_only_with_a_later_state() {
+    let flock = "x,y,z,vx,vy,vz\n0,0,0,3,0,0\n";
+    let folder = Folder::with(&[("a.csv", flock), ("keys.csv", "0,0,0,0,0\n0,0,0,0,0\n")]);
+    folder.json("run boids --count 50 --steps 20 --plan cell-list --checkpoint a.ckpt");
+    for (command, why) in [
+        ("neighbors a.csv --radius 1 --out ./a.csv", "an input"),
+        ("run boids --load a.csv --stats a.csv", "an input"),
+        ("run barrage --input keys.csv --steps 1 --record keys.csv", "an input"),
+        ("run boids --resume a.ckpt --until 5", "at step 20"),
+    ] {
+        let output = shell(&folder, &format!("teem {command}"));
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && said.contains(why), "{command}: {said}");
+    }
+    assert_eq!(folder.read("a.csv"), flock);
+    folder.json("run boids --load a.csv --save a.csv --steps 1 --backend cpu");
+    folder.json("run boids --resume a.ckpt --checkpoint a.ckpt --until 30 --backend cpu --stats s.csv --stats-every 7");
+    let steps: Vec<_> =
+        folder.read("s.csv").lines().map(|row| row.split(',').next().unwrap().to_owned()).collect();
+    assert_eq!(steps, ["step", "21", "28"]);
+}

@@ -36,7 +36,7 @@ pub fn info(backend: Backend) -> Result<Report> {
         ));
         limits.extend(gpu.tuning().rounds.then_some(("loop_turns_per_invocation", 65_535)));
     }
-    section(&mut report, "limits", &limits);
+    section(&mut report, "limits", "", &limits);
 
     let largest = |model: &Model| match model.shape {
         Shape::Table(_, population) | Shape::Output(_, population) => {
@@ -45,12 +45,17 @@ pub fn info(backend: Backend) -> Result<Report> {
         Shape::Pattern => (model.name, 8 * BoardDesc::most_bytes()),
         Shape::Levels => (model.name, BoardDesc::most_bytes() / 4),
     };
-    section(&mut report, "largest", &MODELS.iter().map(largest).collect::<Vec<_>>());
+    section(
+        &mut report,
+        "largest",
+        " runs, in entities or cells",
+        &MODELS.iter().map(largest).collect::<Vec<_>>(),
+    );
     Ok(report)
 }
 
-fn section(report: &mut Report, key: &str, entries: &[(&str, u64)]) {
-    report.line(format!("\n{key}:"));
+fn section(report: &mut Report, key: &str, more: &str, entries: &[(&str, u64)]) {
+    report.line(format!("\n{key}{more}:"));
     entries
         .iter()
         .for_each(|(name, value)| report.line(format!("  {:<28}{value}", name.replace('_', " "))));

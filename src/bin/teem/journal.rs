@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use teem::formats::{CHECKPOINT_EXTENSIONS, Log, write_checkpoint};
+use teem::formats::{Log, write_checkpoint};
 use teem::sims::{Model, Setup, Simulation};
 use teem::{Error, Result};
 
@@ -25,7 +25,7 @@ pub struct JournalArguments {
     stats_every: u64,
     /// Where to write the whole state for --resume: at the end, and on Ctrl-C or SIGTERM
     #[arg(long, value_name = "FILE")]
-    checkpoint: Option<PathBuf>,
+    pub checkpoint: Option<PathBuf>,
     /// Write the checkpoint, the events and the measures every K steps as well
     #[arg(long, value_name = "K", requires = "checkpoint", value_parser = clap::value_parser!(u64).range(1..))]
     checkpoint_every: Option<u64>,
@@ -43,12 +43,8 @@ pub struct Journal<'a> {
 }
 
 impl JournalArguments {
-    pub fn outputs(&self) -> [Output<'_>; 3] {
-        [
-            (&self.events, Log::EXTENSIONS),
-            (&self.stats, Log::EXTENSIONS),
-            (&self.checkpoint, CHECKPOINT_EXTENSIONS),
-        ]
+    pub fn logs(&self) -> [Output<'_>; 2] {
+        [(&self.events, Log::EXTENSIONS), (&self.stats, Log::EXTENSIONS)]
     }
 
     pub fn open(
@@ -58,10 +54,9 @@ impl JournalArguments {
         simulation: &mut dyn Simulation,
     ) -> Result<Journal<'_>> {
         let (step, is_interrupted) = (simulation.steps(), Arc::new(AtomicBool::new(false)));
-        for signal in [SIGINT, SIGTERM]
-            .into_iter()
-            .filter(|_| self.outputs().iter().any(|(path, _)| path.is_some()))
-        {
+        let has_work_to_save =
+            self.events.is_some() || self.stats.is_some() || self.checkpoint.is_some();
+        for signal in [SIGINT, SIGTERM].into_iter().filter(|_| has_work_to_save) {
             // A second signal ends it at once.
             let handled =
                 signal_hook::flag::register_conditional_default(signal, is_interrupted.clone())
@@ -72,7 +67,10 @@ impl JournalArguments {
         let mut stats = None;
         if let Some(path) = &self.stats {
             let measures = simulation.measures_blocking()?;
-            stats.insert(Log::of_measures(path, &measures, step)?).add_measures(step, &measures)?;
+            let log = stats.insert(Log::of_measures(path, &measures, step)?);
+            if step.is_multiple_of(self.stats_every) {
+                log.add_measures(step, &measures)?;
+            }
         }
         Ok(Journal { arguments: self, model, setup, events, stats, event_count: 0, is_interrupted })
     }

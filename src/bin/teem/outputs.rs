@@ -3,11 +3,15 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use teem::formats::{TABLE_EXTENSIONS, check_output, state_extensions, write_state, write_table};
+use teem::formats::{
+    CHECKPOINT_EXTENSIONS, TABLE_EXTENSIONS, check_output, state_extensions, write_state,
+    write_table,
+};
 use teem::sims::{Model, Simulation};
 use teem::{Error, Result};
 
 use crate::report::Report;
+use crate::setup::SetupArguments;
 
 /// A file that may have been asked for, and the extensions that it may have.
 pub type Output<'a> = (&'a Option<PathBuf>, &'a [&'static str]);
@@ -23,31 +27,33 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    /// Fails now if any of these, or of the `others`, could not be written later.
-    pub fn check(&self, model: &Model, others: &[Output]) -> Result<()> {
+    /// Fails now if any of these, of the `others` or the `checkpoint` could not be written later,
+    /// or would replace what the run starts from with something else.
+    pub fn check(
+        &self,
+        model: &Model,
+        setup: &SetupArguments,
+        others: &[Output],
+        checkpoint: &Option<PathBuf>,
+    ) -> Result<()> {
         if self.record.is_some() && !model.has_player {
             return Err(Error::Input(format!(
                 "{} has no player whose input could be recorded",
                 model.name
             )));
         }
-        let (own, mut seen) = (
-            [(&self.save, state_extensions(model.shape)), (&self.record, TABLE_EXTENSIONS)],
-            Vec::new(),
-        );
-        for (path, extensions) in own
-            .iter()
-            .chain(others)
-            .filter_map(|(path, extensions)| Some((path.as_ref()?, extensions)))
-        {
-            let target = check_output(path, extensions)?;
-            if seen.contains(&target) {
-                return Err(Error::Input(format!(
-                    "{} is named for two different outputs",
-                    path.display()
-                )));
-            }
-            seen.push(target);
+        let SetupArguments { load, resume, input, config, .. } = setup;
+        let own = [
+            (&self.save, state_extensions(model.shape)),
+            (&self.record, TABLE_EXTENSIONS),
+            (checkpoint, CHECKPOINT_EXTENSIONS),
+        ];
+        let outputs = [&own, others].concat();
+        check_outputs(&outputs, input.iter().chain(config))?;
+        // A state may be replaced by a later one of its own kind.
+        for (start, successor) in [(load, &self.save), (resume, checkpoint)] {
+            let others = outputs.iter().filter(|(path, _)| !std::ptr::eq(*path, successor));
+            check_outputs(&others.copied().collect::<Vec<_>>(), start)?;
         }
         Ok(())
     }
@@ -91,6 +97,27 @@ impl Outputs {
             simulation.recording().iter().try_for_each(|recording| write_table(path, recording))
         })
     }
+}
+
+/// Fails unless each output can be written, and is neither another nor one of the `inputs`.
+pub fn check_outputs<'a>(
+    outputs: &[Output],
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let inputs = inputs.into_iter().filter_map(|path| {
+        Some((path.canonicalize().ok()?, "an input, which an output would replace"))
+    });
+    let mut taken: Vec<_> = inputs.collect();
+    for (path, extensions) in
+        outputs.iter().filter_map(|(path, extensions)| Some((path.as_ref()?, extensions)))
+    {
+        let target = check_output(path, extensions)?;
+        if let Some((_, what)) = taken.iter().find(|(known, _)| *known == target) {
+            return Err(Error::Input(format!("{} is named for {what}", path.display())));
+        }
+        taken.push((target, "two different outputs"));
+    }
+    Ok(())
 }
 
 fn whole_or_not(value: f64) -> Value {

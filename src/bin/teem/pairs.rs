@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use teem::formats::{TABLE_EXTENSIONS, check_output, read_table, write_pairs};
+use teem::formats::{TABLE_EXTENSIONS, read_table, write_pairs};
 use teem::glam::DVec3;
 use teem::gpu::Gpu;
 use teem::sims::{ParameterValue, Schema, Table};
@@ -12,6 +12,7 @@ use teem::spatial::{
 use teem::{Error, Result};
 
 use crate::backend::Backend;
+use crate::outputs::check_outputs;
 use crate::report::{Report, progress};
 
 #[derive(clap::Args)]
@@ -70,11 +71,11 @@ struct Input<T> {
 impl Common {
     fn read<T>(
         &self,
-        first: &std::path::Path,
+        first: &PathBuf,
         schema: Schema,
         rows: impl Fn(&Table) -> Vec<T>,
     ) -> Result<Input<T>> {
-        self.out.iter().try_for_each(|out| check_output(out, TABLE_EXTENSIONS).map(drop))?;
+        check_outputs(&[(&self.out, TABLE_EXTENSIONS)], self.against.iter().chain([first]))?;
         let read = |path| read_table(path, schema).map(|table| (rows(&table), table.dimensions()));
         let (first, second) = (read(first)?, self.against.as_deref().map(read).transpose()?);
 

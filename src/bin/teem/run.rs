@@ -7,6 +7,7 @@ use teem::formats::{write_gif, write_png};
 use teem::gpu::Gpu;
 use teem::render::{Film, Image};
 use teem::sims::{Model, Setup, Simulation, photograph_blocking};
+use teem::spatial::{Plan, reference};
 use teem::workloads::seconds_of;
 use teem::{Error, Result};
 
@@ -67,9 +68,19 @@ impl Run {
     pub fn run(self, backend: Backend) -> Result<Report> {
         let model = Model::named(&self.model)?;
         let pictures: [Output; 2] = [(&self.png, &["png"]), (&self.gif, &["gif"])];
-        self.outputs.check(model, &[&pictures[..], &self.journal.outputs()].concat())?;
-        let ((setup, checkpoint), size) = (self.setup.start(model)?, self.pictures.size()?);
+        self.outputs.check(
+            model,
+            &self.setup,
+            &[pictures, self.journal.logs()].concat(),
+            &self.journal.checkpoint,
+        )?;
+        let ((mut setup, checkpoint), size) = (self.setup.start(model)?, self.pictures.size()?);
         let first = checkpoint.as_ref().map_or(Ok(0), |checkpoint| checkpoint.number("step"))?;
+        if let Some(until) = self.until.filter(|&until| until < first) {
+            return Err(Error::Input(format!(
+                "--until is {until}, but the checkpoint is at step {first} already"
+            )));
+        }
         let recorded = setup.input.as_ref().map(|input| input.rows().len() as u64);
         let steps = self
             .steps
@@ -79,6 +90,10 @@ impl Run {
             Error::Input(format!("{steps} steps after step {first} are too many"))
         })?;
         let gpu = backend.open()?;
+        // A checkpoint's plan may be one that only a device has.
+        if gpu.is_none() && self.setup.plan.is_none() && !reference::PLANS.contains(&setup.plan) {
+            setup.plan = Plan::Auto;
+        }
         let film = match (&gpu, self.png.is_some() || self.gif.is_some()) {
             (_, false) => None,
             (Some(gpu), true) => Some(Film::new(gpu, size, 4)?),

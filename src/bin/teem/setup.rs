@@ -14,16 +14,16 @@ use teem::{Error, Result};
 pub struct SetupArguments {
     /// Start from the state in this file
     #[arg(long, value_name = "FILE", conflicts_with = "count")]
-    load: Option<PathBuf>,
+    pub load: Option<PathBuf>,
     /// Go on from this checkpoint, with its seed, plan and parameters
     #[arg(long, value_name = "CHECKPOINT", conflicts_with_all = ["load", "count", "size", "seed"])]
-    resume: Option<PathBuf>,
+    pub resume: Option<PathBuf>,
     /// Start with this many entities
     #[arg(long, value_name = "N", allow_hyphen_values = true)]
     count: Option<String>,
     /// Play barrage from this recording: x, y, fire, aim_x, aim_y[, restart], a row a step
     #[arg(long, value_name = "FILE")]
-    input: Option<PathBuf>,
+    pub input: Option<PathBuf>,
     /// The size of a board, also for a loaded pattern
     #[arg(long, value_name = "WxH")]
     size: Option<String>,
@@ -32,10 +32,10 @@ pub struct SetupArguments {
     seed: u64,
     /// How neighbours are searched [default: auto]
     #[arg(long, value_name = "NAME", long_help = plan_help())]
-    plan: Option<String>,
+    pub plan: Option<String>,
     /// A TOML file of parameters
     #[arg(long, value_name = "FILE.toml")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// Set a parameter; repeatable, and wins over --config
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<String>,

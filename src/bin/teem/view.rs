@@ -38,7 +38,7 @@ impl View {
                     .into(),
             ));
         }
-        self.outputs.check(model, &[])?;
+        self.outputs.check(model, &self.setup, &[], &None)?;
         let viewer = Viewer {
             size: self.pictures.size()?,
             is_paused: self.paused,
