@@ -366,7 +366,7 @@ fn the_steps_before_one_that_fails_stand() {
 }
 
 #[test]
-#[ignore = "it takes a quarter of an hour on a software adapter"]
+#[ignore = "it takes twenty minutes on a software adapter"]
 fn a_million_steps_with_births_and_deaths_leave_memory_flat() {
     let gpu = new_gpu();
     let (mut world, pool) = motes(&gpu, 64, Overflow::Grow);
