@@ -366,14 +366,15 @@ fn the_steps_before_one_that_fails_stand() {
 }
 
 #[test]
-#[ignore = "it takes twenty minutes on a software adapter"]
+#[ignore = "it takes a quarter of an hour on a software adapter"]
 fn a_million_steps_with_births_and_deaths_leave_memory_flat() {
     let gpu = new_gpu();
-    let (mut world, pool) = motes(&gpu, 64, Overflow::Grow);
+    // Even if all 50 breed in one step, the pool has no cause to grow.
+    let (mut world, pool) = motes(&gpu, 200, Overflow::Grow);
     let heir =
         "fn update(me: ptr<function, Mote>) { if random(0u) < 0.3 { despawn(); spawn(Mote()); } }";
     let heir = world.kernel(pool, wgsl(heir)).build().unwrap();
-    world.spawn_copies(pool, Mote::default(), 100).unwrap();
+    world.spawn_copies(pool, Mote::default(), 50).unwrap();
     let mut run = |steps| {
         world.run_blocking(steps, |step| step.run(heir, &())).unwrap();
         let resident_pages = std::fs::read_to_string("/proc/self/statm")
@@ -391,5 +392,5 @@ fn a_million_steps_with_births_and_deaths_leave_memory_flat() {
     let (early, late) = (run(20_000), run(980_000));
     println!("after 20,000 steps {early:?}, and after a million {late:?}");
     // A leak of four bytes a step would be a thousand pages.
-    assert!(late.0 == early.0 && late.0.2 == 100 && late.1 < early.1 + 1000);
+    assert!(late.0 == early.0 && late.0.2 == 50 && late.1 < early.1 + 1000);
 }
