@@ -57,6 +57,7 @@ impl Gpu {
     }
 
     async fn open(adapter: &wgpu::Adapter, limits: wgpu::Limits) -> Result<Self> {
+        Tuning::chosen(&adapter.get_info())?;
         let (device, queue) = adapter
             .request_device(&Self::descriptor(adapter, limits))
             .await
@@ -70,7 +71,8 @@ impl Gpu {
     ) -> wgpu::DeviceDescriptor<'static> {
         wgpu::DeviceDescriptor {
             label: Some("teem"),
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_features: adapter.features()
+                & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SUBGROUP),
             required_limits: limits,
             ..Default::default()
         }
@@ -93,13 +95,17 @@ impl Gpu {
     /// Runs as a guest on the caller's device. Nothing is installed on it, and only calls that
     /// are `async` or named `…_blocking` submit or wait.
     pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let (tuning, fault) = match Tuning::chosen(&device.adapter_info()) {
+            Ok(tuning) => (tuning, OnceLock::new()),
+            Err(error) => (Tuning::default(), error.to_string().into()),
+        };
         Self(
             Arc::new(Shared {
                 device: device.clone(),
                 queue: queue.clone(),
                 info: device.adapter_info(),
                 limits: device.limits(),
-                fault: Arc::default(),
+                fault: Arc::new(fault),
                 usage: Arc::default(),
                 pipelines: Pipelines::default(),
                 uniforms: UniformPages::default(),
@@ -107,7 +113,7 @@ impl Gpu {
                 timestamps: Mutex::default(),
                 awaited: Mutex::default(),
             }),
-            Tuning::of(&device.adapter_info()),
+            tuning,
         )
     }
 
@@ -131,12 +137,12 @@ impl Gpu {
         &self.0.limits
     }
 
-    /// Whether shaders run on the CPU.
+    /// Whether shaders run on the CPU, whatever the [tuning](Gpu::tuning).
     pub fn is_software(&self) -> bool {
         self.info().device_type == wgpu::DeviceType::Cpu
     }
 
-    /// How kernels are written for this adapter.
+    /// How kernels are written and driven on this adapter.
     pub fn tuning(&self) -> Tuning {
         self.1
     }

@@ -1,11 +1,18 @@
-//! The choices of code that depend on the adapter.
+//! Every choice that depends on the adapter.
 
-/// Which of two ways kernels are written. [`Gpu::tuned`](super::Gpu::tuned) overrides the
-/// adapter's own. All `false` suits hardware, and is the default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+use crate::{Error, Result};
+
+/// How kernels are written and how the host drives them, for one kind of adapter.
+///
+/// A [`Gpu`](super::Gpu) starts with the tuning of its adapter's kind, or of the kind that the
+/// variable `TEEM_TUNING` names, and [`Gpu::tuned`](super::Gpu::tuned) gives it any other. The
+/// default is [`Tuning::HARDWARE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tuning {
+    /// Whether it is for an adapter that runs shaders on the host's own cores.
+    pub is_software: bool,
     /// An entity joins its rows of cells into one loop, which costs arithmetic and saves waiting
-    /// for other lanes. On for software adapters.
+    /// for other lanes.
     pub flatten: bool,
     /// Grids keep their records in textures. On for Mesa's software driver before version 23 on
     /// CPUs without AVX-512, where a buffer is read one stalled lane at a time.
@@ -14,16 +21,81 @@ pub struct Tuning {
     /// invocation's loops after 65,535 turns in all. Version 22 does and 26 does not; those
     /// between are assumed to. Turning this off there gives wrong results.
     pub rounds: bool,
+    /// Scans and sorts use subgroup operations, if the device has them.
+    pub subgroups: bool,
+    /// The idle workgroups that cost as much as wgpu's check of an indirect dispatch.
+    pub idle_workgroups: u32,
+    /// About how many invocations keep the device busy.
+    pub busy_invocations: u32,
+    /// The size of Life's workgroups.
+    pub life_workgroup_size: u32,
+    /// The most generations of Life that one dispatch makes, from 1 to 16.
+    pub life_generations: u32,
+    /// The samples in a pixel that the viewer can afford in each frame, 1 or 4.
+    pub samples: u32,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self::HARDWARE
+    }
 }
 
 impl Tuning {
-    pub(super) fn of(info: &wgpu::AdapterInfo) -> Self {
-        let mesa = llvmpipe_version(&info.name, &info.driver_info);
+    /// For a discrete or an integrated GPU.
+    pub const HARDWARE: Self = Self {
+        is_software: false,
+        flatten: false,
+        textures: false,
+        rounds: false,
+        subgroups: true,
+        idle_workgroups: 4096,
+        busy_invocations: 1 << 15,
+        life_workgroup_size: 64,
+        life_generations: 8,
+        samples: 4,
+    };
+
+    /// For a software adapter on this machine's cores.
+    pub fn software() -> Self {
         Self {
-            flatten: info.device_type == wgpu::DeviceType::Cpu,
-            textures: mesa.is_some_and(|major| major < 23) && !has_avx512(),
-            rounds: mesa.is_some_and(|major| major < 26),
+            is_software: true,
+            flatten: true,
+            subgroups: false,
+            idle_workgroups: 4,
+            busy_invocations: 32 * rayon::current_num_threads() as u32,
+            life_workgroup_size: 8,
+            life_generations: 16,
+            samples: 1,
+            ..Self::HARDWARE
         }
+    }
+
+    /// `hardware` or `software`, as `TEEM_TUNING` takes them.
+    pub fn name(&self) -> &'static str {
+        if self.is_software { "software" } else { "hardware" }
+    }
+
+    /// The tuning of the kind that `TEEM_TUNING` names, or else of the adapter's own kind.
+    pub(super) fn chosen(info: &wgpu::AdapterInfo) -> Result<Self> {
+        let forced = std::env::var_os("TEEM_TUNING").unwrap_or_default();
+        let is_software = match forced.to_string_lossy().trim().to_lowercase().as_str() {
+            "" => info.device_type == wgpu::DeviceType::Cpu,
+            "hardware" => false,
+            "software" => true,
+            _ => {
+                return Err(Error::Input(format!(
+                    "TEEM_TUNING is {forced:?}, but it takes hardware or software"
+                )));
+            }
+        };
+        let mesa = llvmpipe_version(&info.name, &info.driver_info);
+        Ok(Self {
+            textures: is_software && mesa.is_some_and(|major| major < 23) && !has_avx512(),
+            // A fault of the driver, whichever kind of code it is given.
+            rounds: mesa.is_some_and(|major| major < 26),
+            ..if is_software { Self::software() } else { Self::HARDWARE }
+        })
     }
 }
 

@@ -16,11 +16,6 @@ use crate::gpu::{Buffer, Gpu, Kernel, Recorder, Shader, library};
 /// A strip's words. Agrees with `life.wgsl`.
 const STRIP_WORDS: u32 = 3;
 
-/// The size of a workgroup, and about how many invocations keep the device busy.
-fn occupancy(gpu: &Gpu) -> (u32, u32) {
-    if gpu.is_software() { (8, 32 * rayon::current_num_threads() as u32) } else { (64, 1 << 15) }
-}
-
 /// A board of Life, or of any [`Rule`] like it: one bit for each bit of a state, twice over.
 ///
 /// ```
@@ -94,9 +89,9 @@ impl LifeBoard {
 
     /// The most generations that one dispatch makes. Multiples of it are the fastest to ask for.
     pub fn batch(&self, gpu: &Gpu) -> u32 {
-        // A stage takes 16 registers and 4 more for each plane, and hardware has about 200 to spare.
-        let most = if gpu.is_software() { REACH } else { REACH / 2 };
-        most / self.rule.planes().div_ceil(2).next_power_of_two()
+        // A stage takes 16 registers, and 4 more for each plane.
+        let most = gpu.tuning().life_generations.min(REACH);
+        (most / self.rule.planes().div_ceil(2).next_power_of_two()).max(1)
     }
 
     /// Records `generations` more.
@@ -113,7 +108,8 @@ impl LifeBoard {
     }
 
     fn advance(&mut self, recorder: &mut Recorder, generations: u32) -> Result<()> {
-        let (workgroup_size, busy) = occupancy(recorder.gpu());
+        let tuning = recorder.gpu().tuning();
+        let (workgroup_size, busy) = (tuning.life_workgroup_size, tuning.busy_invocations.max(1));
         let kernel = match self.kernels.entry(generations) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(

@@ -76,7 +76,7 @@ impl Film {
 
     /// The samples in a pixel that a device can afford in each frame.
     pub fn samples_for_play(gpu: &Gpu) -> u32 {
-        if gpu.is_software() { 1 } else { 4 }
+        gpu.tuning().samples
     }
 
     /// With 1 sample in a pixel, or 4 for smooth edges.

@@ -27,7 +27,6 @@ pub(crate) struct RawGrid {
     /// Changes with the settings and the buffers, so that no order outlives them.
     version: u32,
     built_version: u32,
-    software: bool,
     pub(super) tuning: Tuning,
     pub(super) state: Buffer<GridState>,
     prepare: Kernel,
@@ -67,7 +66,6 @@ impl RawGrid {
             tuning: gpu.tuning(),
             version: 1,
             built_version: 0,
-            software: gpu.is_software(),
             state: Buffer::from_slice(gpu, "grids", &[GridState::empty(geometry.shape)])?,
             prepare: prepare.kernel(gpu, "prepare")?,
             sort: SortPasses::new(gpu, hooks)?,
@@ -207,7 +205,11 @@ impl RawGrid {
 
     /// The most candidates that a search is expected to have, if that could make a dispatch long.
     pub fn long_searches(&self) -> Option<u64> {
-        self.crowding.long_searches(self.count.max(), self.geometry.window(), self.software)
+        self.crowding.long_searches(
+            self.count.max(),
+            self.geometry.window(),
+            self.tuning.is_software,
+        )
     }
 
     pub(super) fn catch_up(&mut self) -> Result<()> {

@@ -21,7 +21,7 @@ pub(super) fn settled(
     effort: Effort,
 ) -> Result<State> {
     let mut simulation = (model.start)(
-        gpu.filter(|gpu| !gpu.is_software()),
+        gpu.filter(|gpu| !gpu.tuning().is_software),
         Setup { plan: Plan::Auto, ..setup.clone() },
     )?;
     simulation.run_blocking(effort.steps(SETTLING_STEPS))?;

@@ -17,7 +17,7 @@ pub fn gpu() -> &'static Gpu {
 
 /// The shared device with every kind of code, for inputs too small to need rounds.
 pub fn tunings() -> [Gpu; 2] {
-    [Tuning::default(), Tuning { flatten: true, textures: true, rounds: true }]
+    [Tuning::HARDWARE, Tuning { textures: true, rounds: true, ..Tuning::software() }]
         .map(|tuning| gpu().tuned(tuning))
 }
 

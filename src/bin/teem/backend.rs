@@ -56,22 +56,26 @@ impl Backend {
     }
 
     pub fn tune(self, gpu: &Gpu) -> Gpu {
-        let Tuning { flatten, textures, rounds } = gpu.tuning();
+        let tuning = gpu.tuning();
         gpu.tuned(Tuning {
-            flatten: self.flatten.unwrap_or(flatten),
-            textures: self.textures.unwrap_or(textures),
-            rounds,
+            flatten: self.flatten.unwrap_or(tuning.flatten),
+            textures: self.textures.unwrap_or(tuning.textures),
+            ..tuning
         })
     }
 }
 
 /// What a person should know a result came from.
 pub fn describe(gpu: Option<&Gpu>) -> String {
-    match gpu {
-        Some(gpu) if gpu.is_software() => format!("{}, a software adapter", gpu.info().name),
-        Some(gpu) => gpu.info().name.clone(),
-        None => "the CPU".to_owned(),
+    let Some(gpu) = gpu else { return "the CPU".to_owned() };
+    let mut description = gpu.info().name.clone();
+    if gpu.is_software() {
+        description += ", a software adapter";
     }
+    if gpu.tuning().is_software != gpu.is_software() {
+        description += &format!(", tuned as {}", gpu.tuning().name());
+    }
+    description
 }
 
 /// Without a desktop session, Mesa's layer for choosing a display's GPU prints errors that are not.

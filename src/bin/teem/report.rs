@@ -25,6 +25,9 @@ impl Report {
         let mut report = Self::default();
         report.set("backend", if gpu.is_some() { "gpu" } else { "cpu" });
         report.set("adapter", gpu.map_or("CPU", |gpu| &gpu.info().name));
+        if let Some(gpu) = gpu {
+            report.set("tuning", gpu.tuning().name());
+        }
         report.line(format!("on {}", crate::backend::describe(gpu)));
         report
     }

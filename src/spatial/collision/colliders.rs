@@ -241,7 +241,7 @@ impl Colliders {
         if self.desc.brute_force {
             Some(count.into())
         } else {
-            self.crowding.long_searches(count, 45, gpu.is_software())
+            self.crowding.long_searches(count, 45, gpu.tuning().is_software)
         }
     }
 }
