@@ -54,6 +54,12 @@ fn count_living(@builtin(local_invocation_index) lane: u32) {
     }
 }
 
+var<uniform> count: u32;
+
+fn scan_count() -> u32 {
+    return count;
+}
+
 fn scan_load(vector: u32) -> vec4u {
     let first = 4u * vector;
     return vec4(is_dying(first, count), is_dying(first + 1u, count), is_dying(first + 2u, count), is_dying(first + 3u, count));

@@ -5,6 +5,7 @@ var<uniform> senders: u32;
 // The most records that the shelf may have.
 var<uniform> limit: u32;
 var<storage, read_write> scratch: array<u32>;
+var<storage, read_write> ranks: array<u32>;
 var<storage, read_write> ranked: Launch;
 var<storage, read_write> delivered: Launch;
 // A delivery is the first index, how many are admitted, the first birth's number, and how many
@@ -26,7 +27,7 @@ fn admit_messages() -> vec4u {
 
 fn deliver_message(message: u32, delivery: vec4u) {
     let first = region.messages + message * (2u + 4u * RECORD_VECTORS);
-    let rank = scratch[region.start + 4u + scratch[first]] + scratch[first + 1u];
+    let rank = ranks[scratch[first]] + scratch[first + 1u];
     if rank >= delivery.y {
         return;
     }
@@ -71,7 +72,7 @@ fn deliver_few(@builtin(local_invocation_index) lane: u32) {
     let posts = region.start + 4u + lane;
     let before = workgroup_prefix(lane, select(0u, scratch[posts], lane < senders)).before;
     if lane < senders {
-        scratch[posts] = before;
+        ranks[lane] = before;
     }
     storageBarrier();
     for (var message = lane; message < delivery.w; message += WORKGROUP_SIZE) {

@@ -1,7 +1,12 @@
 // Scan hooks that read flags, and write the index of each that is set and how many there are.
 
+var<uniform> count: u32;
 var<storage, read_write> kept: array<u32>;
 var<storage, read_write> kept_count: Launch;
+
+fn scan_count() -> u32 {
+    return count;
+}
 
 fn scan_load(vector: u32) -> vec4u {
     return min(source_words(vector), vec4(1u));

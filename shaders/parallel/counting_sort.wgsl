@@ -4,7 +4,7 @@
 //
 // An atomic gives each item a rank among those with its key, in whatever order threads arrive.
 // The items of each key are then put in order: by counting within runs of RUN, and by merging
-// FAN_IN runs a pass where a key has more. One invocation is one item, unless said otherwise.
+// runs where a key has more. One invocation is one item, unless said otherwise.
 
 struct Ticket {
     key: u32,
@@ -12,42 +12,11 @@ struct Ticket {
     rank: u32,
 }
 
-struct Census {
-    // The most items with one key, rounded up to whole runs, or 0 if no key has more than one run.
-    most: atomic<u32>,
-    // About how many items there are beyond the first run of their key.
-    crowded: atomic<u32>,
-    // For the hooks to count what they like.
-    flagged: atomic<u32>,
-}
-
-var<uniform> count: u32;
-var<uniform> key_count: u32;
 var<storage, read_write> tickets: array<Ticket>;
 var<storage, read_write> arrivals: array<u32>;
-var<storage, read_write> census: Census;
-
-// One buffer, as each stage sees it.
-var<storage, read_write> zeroes: array<vec4u>;
+// Zero between sorts.
 var<storage, read_write> tallies: array<atomic<u32>>;
 var<storage, read> starts: array<u32>;
-
-// One invocation is 16 keys.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn clear(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let first = workgroup_index(group) * 4u * WORKGROUP_SIZE;
-    let end = min(first + 4u * WORKGROUP_SIZE, divide_up(key_count, 4u));
-    for (var vector = first + lane; vector < end; vector += WORKGROUP_SIZE) {
-        zeroes[vector] = vec4(0u);
-    }
-    // With no items and no keys, the last sort's results stand.
-    if first + lane == 0u && (count | key_count) != 0u {
-        atomicStore(&census.most, 0u);
-        atomicStore(&census.crowded, 0u);
-        atomicStore(&census.flagged, 0u);
-        zeroes[divide_up(key_count, 4u)] = vec4(0u);
-    }
-}
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn tally(@builtin(global_invocation_id) id: vec3u) {
@@ -55,7 +24,9 @@ fn tally(@builtin(global_invocation_id) id: vec3u) {
     if item >= count {
         return;
     }
-    let key = sort_key(item);
+    var key = sort_key(item);
+    // Each run of items has a "no key" of its own, so any number of them need no merge.
+    key += select(0u, item / RUN, key == key_count);
     let rank = atomicAdd(&tallies[key], 1u);
     tickets[item] = Ticket(key, rank);
     if rank >= RUN && rank % RUN == 0u {
@@ -70,13 +41,16 @@ fn scatter(@builtin(global_invocation_id) id: vec3u) {
     if item < count {
         let ticket = tickets[item];
         arrivals[starts[ticket.key] + ticket.rank] = item;
+        if ticket.rank == 0u {
+            atomicStore(&tallies[ticket.key], 0u);
+        }
     }
 }
 
 // The slots of all the items that have this item's key.
 fn slots_of(item: u32) -> vec2u {
     let key = tickets[item].key;
-    return vec2(starts[key], select(starts[key + 1u], count, key == key_count));
+    return vec2(starts[key], starts[key + 1u]);
 }
 
 // The block of `size` that holds `slot`, counted from the start of `slots`.
@@ -107,6 +81,8 @@ fn order_runs(@builtin(global_invocation_id) id: vec3u) {
 
 struct Merge {
     run: u32,
+    // The length of the runs that it makes.
+    merged: u32,
     from_tickets: u32,
 }
 var<uniform> merge: Merge;
@@ -134,7 +110,7 @@ fn merge_slot(slot: u32) {
     if slot < slots.x || slot >= slots.y || slots.y - slots.x <= merge.run {
         return;
     }
-    let block = block_of(slot, slots, merge.run * FAN_IN);
+    let block = block_of(slot, slots, merge.merged);
     var place = block.x;
     for (var start = block.x; start < block.y; start += merge.run) {
         place += count_below(item, vec2(start, min(start + merge.run, block.y)));
@@ -148,10 +124,10 @@ fn merge_slot(slot: u32) {
     }
 }
 
-// One invocation is 16 slots, which keeps the usual case, with nothing to do, cheap.
+// One invocation is several slots, which keeps the usual case, with nothing to do, cheap.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn merge_runs(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    if atomicLoad(&census.most) <= merge.run {
+    if last_census.most <= merge.run {
         return;
     }
     let first = workgroup_index(group) * ITEMS_PER_INVOCATION * WORKGROUP_SIZE;

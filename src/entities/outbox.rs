@@ -4,7 +4,7 @@ use glam::UVec4;
 
 use super::{FEW, Packing, Shelf};
 use crate::gpu::{Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, library};
-use crate::parallel::{ScanPasses, workgroup_scan_wgsl};
+use crate::parallel::{ScanKernel, workgroup_scan_wgsl};
 use crate::{Result, gpu_struct};
 
 /// More than this would keep one workgroup busy for long while the rest of the device waits.
@@ -28,9 +28,10 @@ impl OutboxRegion {
 
 pub(crate) struct Outbox {
     admit: Kernel,
-    rank_senders: ScanPasses,
+    rank_senders: ScanKernel,
     deliver: Kernel,
     deliver_few: Kernel,
+    ranks: Buffer<u32>,
     ranked: GpuCount,
     delivered: GpuCount,
     delivery: Buffer<UVec4>,
@@ -49,9 +50,10 @@ impl Outbox {
             .source(library!("entities/rank_senders.wgsl"));
         Ok(Self {
             admit: shader.kernel(gpu, "admit")?,
-            rank_senders: ScanPasses::new(gpu, hooks, false)?,
+            rank_senders: ScanKernel::new(gpu, hooks, false)?,
             deliver: shader.kernel(gpu, "deliver")?,
             deliver_few: shader.kernel(gpu, "deliver_few")?,
+            ranks: Buffer::new(gpu, "senders", 0)?,
             ranked: GpuCount::new(gpu, 0)?,
             delivered: GpuCount::new(gpu, 0)?,
             delivery: Buffer::new(gpu, "deliveries", 1)?,
@@ -78,7 +80,8 @@ impl Outbox {
         senders: &Count,
         (shelf, limit): (&Shelf, u32),
     ) -> Result<()> {
-        let bindings = (shelf.bindings().buffer("scratch", scratch))
+        self.ranks.reserve(recorder.gpu(), "senders", senders.max())?;
+        let bindings = (shelf.bindings().buffer("scratch", scratch).buffer("ranks", &self.ranks))
             .value("region", &region)
             .count("senders", senders)
             .value("limit", &limit.min(shelf.rows()))
@@ -91,9 +94,9 @@ impl Outbox {
         recorder.dispatch(&self.admit, 1, &bindings)?;
         self.rank_senders.record(
             recorder,
-            &self.ranked.up_to(senders.max(), false),
+            &self.ranked.up_to(senders.max(), 0),
             bindings.clone(),
         )?;
-        recorder.dispatch(&self.deliver, self.delivered.up_to(region.capacity, false), &bindings)
+        recorder.dispatch(&self.deliver, self.delivered.up_to(region.capacity, 0), &bindings)
     }
 }

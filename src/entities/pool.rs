@@ -84,8 +84,6 @@ pub(crate) struct RawPool {
     /// Whether the step so far may have added records, or flagged some as dying.
     pub has_births: bool,
     pub has_deaths: bool,
-    /// Whether anything has ever died, so that the host's bound may be far too high.
-    is_mortal: bool,
     overflow: Overflow,
     kernels: PoolKernels,
     requests: Requests,
@@ -107,7 +105,6 @@ impl RawPool {
             breeds: false,
             has_births: false,
             has_deaths: false,
-            is_mortal: false,
             overflow: desc.overflow,
             kernels: PoolKernels::new(gpu, &shelf)?,
             requests: Requests::default(),
@@ -133,7 +130,9 @@ impl RawPool {
     /// The living, to launch over.
     pub fn count(&self) -> Count {
         let most = self.bound(self.appended).min(self.shelf.rows().into()) as u32;
-        self.shelf.live.up_to(most, !self.breeds && !self.is_mortal)
+        let (appended_then, state) = self.heard;
+        let likely = u64::from(state.count) + self.appended - appended_then;
+        self.shelf.live.up_to(most, likely.min(most.into()) as u32)
     }
 
     pub fn status(&self) -> PoolStatus {
@@ -279,7 +278,6 @@ impl RawPool {
         if !self.has_births && !self.has_deaths {
             return Ok(());
         }
-        self.is_mortal |= self.has_deaths;
         self.kernels.settle(recorder, &self.shelf, self.count().max(), self.has_deaths)?;
         (self.has_births, self.has_deaths) = (false, false);
         self.listen(recorder)

@@ -8,7 +8,7 @@ use super::patches::Patches;
 use super::{FEW, Handle, Shelf, Spawned};
 use crate::gpu::{Buffer, Count, Gpu, GpuCount, Kernel, Readback, Recorder, Shader, library};
 use crate::lazy::made;
-use crate::parallel::{ScanPasses, workgroup_scan_wgsl};
+use crate::parallel::{ScanKernel, workgroup_scan_wgsl};
 use crate::{Result, gpu_struct};
 
 /// Uploads up to this many words share one buffer, so that steady spawning allocates nothing.
@@ -25,7 +25,7 @@ pub(super) struct PoolKernels {
     cull: Option<Kernel>,
     fetch: Option<Kernel>,
     count_living: Kernel,
-    burial: Option<(ScanPasses, Kernel)>,
+    burial: Option<(ScanKernel, Kernel)>,
     bury_few: Option<Kernel>,
     searched: GpuCount,
     moved: GpuCount,
@@ -157,12 +157,12 @@ impl PoolKernels {
         recorder.dispatch(&self.count_living, 1, &bindings)?;
         let (scan, fill_holes) = made(&mut self.burial, || {
             Ok((
-                ScanPasses::new(&gpu, burial_wgsl(shelf), false)?,
+                ScanKernel::new(&gpu, burial_wgsl(shelf), false)?,
                 burial_kernel(&gpu, shelf, "fill_holes")?,
             ))
         })?;
-        scan.record(recorder, &self.searched.up_to(most, false), bindings.clone())?;
-        recorder.dispatch(fill_holes, self.moved.up_to(most / 2, false), &bindings)
+        scan.record(recorder, &self.searched.up_to(most, 0), bindings.clone())?;
+        recorder.dispatch(fill_holes, self.moved.up_to(most / 2, 0), &bindings)
     }
 }
 
@@ -176,6 +176,5 @@ fn burial_wgsl(shelf: &Shelf) -> Shader {
 }
 
 fn burial_kernel(gpu: &Gpu, shelf: &Shelf, entry_point: &str) -> Result<Kernel> {
-    let count = "var<uniform> count: u32;".to_owned();
-    burial_wgsl(shelf).import(workgroup_scan_wgsl(false)).generated(count).kernel(gpu, entry_point)
+    burial_wgsl(shelf).import(workgroup_scan_wgsl(false)).kernel(gpu, entry_point)
 }

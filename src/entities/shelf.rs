@@ -61,7 +61,7 @@ impl Shelf {
 
     /// The count, for launches that trust nothing but the room.
     pub fn count(&self) -> Count {
-        self.live.up_to(self.rows(), false)
+        self.live.up_to(self.rows(), 0)
     }
 
     /// The record `shelf_…`, and `ShelfState`.

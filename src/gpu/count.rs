@@ -10,7 +10,7 @@ use crate::Result;
 pub enum Count {
     /// The host knows, so work is dispatched directly.
     Known(u32),
-    /// Only the GPU knows, so work is dispatched indirectly.
+    /// Only the GPU knows, so work is dispatched indirectly, or for its maximum if that is cheaper.
     Gpu(GpuCount),
 }
 
@@ -23,11 +23,11 @@ impl Count {
         }
     }
 
-    /// Whether it is close enough to its maximum to launch that many.
-    pub(crate) fn is_tight(&self) -> bool {
+    /// What the host expects it to be. That steers how work is launched, and never a result.
+    pub(crate) fn likely(&self) -> u32 {
         match self {
-            Self::Known(_) => true,
-            Self::Gpu(count) => count.tight,
+            Self::Known(count) => *count,
+            Self::Gpu(count) => count.likely.min(count.max),
         }
     }
 }
@@ -62,7 +62,7 @@ crate::gpu_struct! {
 pub struct GpuCount {
     pub(crate) launch: Buffer<Launch>,
     pub(crate) max: u32,
-    pub(super) tight: bool,
+    likely: u32,
     copy: Kernel,
 }
 
@@ -73,7 +73,7 @@ impl GpuCount {
             .source(library!("gpu/copy_count.wgsl"))
             .workgroup_size(1)
             .kernel(gpu, "copy_count")?;
-        Ok(Self { launch: Buffer::new(gpu, "counts", 1)?, max, tight: false, copy })
+        Ok(Self { launch: Buffer::new(gpu, "counts", 1)?, max, likely: 0, copy })
     }
 
     /// Takes the value of `source[index]`, or the maximum if that is less.
@@ -91,9 +91,9 @@ impl GpuCount {
         recorder.dispatch(&self.copy, 1, &bindings)
     }
 
-    /// The same count, known to be at most `max`. If `tight`, that many are launched directly.
-    pub(crate) fn up_to(&self, max: u32, tight: bool) -> Count {
-        Count::Gpu(Self { max, tight, ..self.clone() })
+    /// The same count, known to be at most `max` and expected to be about `likely`.
+    pub(crate) fn up_to(&self, max: u32, likely: u32) -> Count {
+        Count::Gpu(Self { max, likely, ..self.clone() })
     }
 
     /// A buffer whose first word is the count.

@@ -87,21 +87,23 @@ impl<'a> Recorder<'a> {
         });
         pass.set_pipeline(&pipeline.raw);
         pass.set_bind_group(0, &group, &offsets);
-        match (&count, count.max().div_ceil(pipeline.items_per_workgroup).max(1)) {
-            // wgpu puts a validation dispatch before an indirect one, which costs more than a few
-            // idle workgroups do.
-            (Count::Gpu(count), 5..) if !count.tight => {
+        let [groups, busy] = [count.max(), count.likely()]
+            .map(|items| items.div_ceil(pipeline.items_per_workgroup).max(1));
+        let tuning = self.gpu.tuning();
+        let affordable = u64::from(tuning.idle_workgroups)
+            + u64::from(tuning.idle_per_busy_workgroup) * u64::from(busy);
+        let is_indirect = u64::from(groups - busy) > affordable;
+        match &count {
+            Count::Gpu(count) if is_indirect => {
                 let offset = GpuCount::arguments_offset(pipeline.items_per_workgroup);
                 pass.dispatch_workgroups_indirect(count.launch.raw(), offset);
-                self.gpu.count_dispatch(bytes, true);
-                return Ok(());
             }
-            (_, groups @ ..=65535) => pass.dispatch_workgroups(groups, 1, 1),
-            (_, groups) => {
+            _ if groups <= 65_535 => pass.dispatch_workgroups(groups, 1, 1),
+            _ => {
                 pass.dispatch_workgroups(WORKGROUPS_PER_ROW, groups.div_ceil(WORKGROUPS_PER_ROW), 1)
             }
         }
-        self.gpu.count_dispatch(bytes, false);
+        self.gpu.count_dispatch(bytes, is_indirect);
         Ok(())
     }
 

@@ -21,10 +21,17 @@ pub struct Tuning {
     /// invocation's loops after 65,535 turns in all. Version 22 does and 26 does not; those
     /// between are assumed to. Turning this off there gives wrong results.
     pub rounds: bool,
+    /// Sorts and rounds are split as if all points shared one cell, whatever the host has heard.
+    /// On with `rounds` in the software tuning, so that no sudden crowd is cut short.
+    pub assumes_one_cell: bool,
     /// Scans and sorts use subgroup operations, if the device has them.
     pub subgroups: bool,
+    /// How often a scan looks for an earlier tile's sum before it adds that tile up itself.
+    pub scan_spins: u32,
     /// The idle workgroups that cost as much as wgpu's check of an indirect dispatch.
     pub idle_workgroups: u32,
+    /// A launch may also have this many idle workgroups for each busy one, as they cost so much less.
+    pub idle_per_busy_workgroup: u32,
     /// About how many invocations keep the device busy.
     pub busy_invocations: u32,
     /// The size of Life's workgroups.
@@ -48,8 +55,11 @@ impl Tuning {
         flatten: false,
         textures: false,
         rounds: false,
+        assumes_one_cell: false,
         subgroups: true,
+        scan_spins: 32,
         idle_workgroups: 4096,
+        idle_per_busy_workgroup: 3,
         busy_invocations: 1 << 15,
         life_workgroup_size: 64,
         life_generations: 8,
@@ -63,6 +73,7 @@ impl Tuning {
             flatten: true,
             subgroups: false,
             idle_workgroups: 4,
+            idle_per_busy_workgroup: 0,
             busy_invocations: 32 * rayon::current_num_threads() as u32,
             life_workgroup_size: 8,
             life_generations: 16,
@@ -90,10 +101,12 @@ impl Tuning {
             }
         };
         let mesa = llvmpipe_version(&info.name, &info.driver_info);
+        // A fault of the driver, whichever kind of code it is given.
+        let rounds = mesa.is_some_and(|major| major < 26);
         Ok(Self {
             textures: is_software && mesa.is_some_and(|major| major < 23) && !has_avx512(),
-            // A fault of the driver, whichever kind of code it is given.
-            rounds: mesa.is_some_and(|major| major < 26),
+            rounds,
+            assumes_one_cell: rounds && is_software,
             ..if is_software { Self::software() } else { Self::HARDWARE }
         })
     }

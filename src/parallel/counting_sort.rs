@@ -2,19 +2,27 @@
 
 use glam::UVec2;
 
-use super::ScanPasses;
+use super::ScanKernel;
 use crate::gpu::{Bindings, Buffer, Column, Count, Gpu, Kernel, Recorder, Shader, library};
 use crate::{Result, gpu_struct};
 
 /// Items with one key are ordered by counting in runs of this many.
 pub(super) const RUN: u32 = 64;
-/// Runs merged in one pass. Passes cost a dispatch even when there is nothing to merge.
+/// Runs merged in each pass but the last. Passes cost a dispatch even when there is nothing to merge.
 const FAN_IN: u32 = 64;
 
 gpu_struct! {
-    struct Merge { run: u32, from_tickets: u32 }
+    struct Merge { run: u32, merged: u32, from_tickets: u32 }
 
-    pub(super) struct Census { pub most: u32, pub crowded: u32, pub flagged: u32 }
+    pub(super) struct Census {
+        /// The most items with one key, rounded up to whole runs, or 0 if no key has more than one run.
+        pub most: u32,
+        /// About how many items there are beyond the first run of their key.
+        pub crowded: u32,
+        /// What the hooks counted in the last sort where they counted any, and the sorts like that so far.
+        pub flagged: u32,
+        pub flagged_sorts: u32,
+    }
 }
 
 /// Groups items by key, keeping those with equal keys in their order. Time and memory grow with
@@ -47,7 +55,7 @@ impl CountingSort {
         let keys = keys.into();
         self.order.reserve(recorder.gpu(), "sorted items", keys.count.max())?;
         let bindings = keys.bindings().buffer("order", &self.order);
-        self.passes.record(recorder, &keys.count, &key_count.into(), bindings)
+        self.passes.record(recorder, &keys.count, &key_count.into(), u32::MAX, bindings)
     }
 
     /// For each place in sorted order, the index of its item.
@@ -63,51 +71,58 @@ impl CountingSort {
 
 /// The kernels of `counting_sort.wgsl` around one set of hooks.
 pub(crate) struct SortPasses {
-    clear: Kernel,
     tally: Kernel,
-    scan: ScanPasses,
+    scan: ScanKernel,
     scatter: Kernel,
     order_runs: Kernel,
     merge_runs: Kernel,
     tickets: Buffer<UVec2>,
     arrivals: Buffer<u32>,
+    tallies: Buffer<u32>,
     pub starts: Buffer<u32>,
+    counters: Buffer<u32>,
     pub(super) census: Buffer<Census>,
 }
 
 impl SortPasses {
     pub fn new(gpu: &Gpu, hooks: Shader) -> Result<Self> {
-        let shader = hooks
-            .source(library!("parallel/counting_sort.wgsl"))
+        let census = Shader::new("counting_sort")
+            .declare::<Census>()
             .constant("RUN", RUN)
-            .constant("FAN_IN", FAN_IN);
-        let coarse = shader.clone().items_per_invocation(16);
+            .source(library!("parallel/census.wgsl"));
+        let shader = hooks.import(census.clone()).source(library!("parallel/counting_sort.wgsl"));
+        let scan = census.source(library!("parallel/scan_tallies.wgsl"));
         Ok(Self {
-            clear: coarse.kernel(gpu, "clear")?,
             tally: shader.kernel(gpu, "tally")?,
-            scan: ScanPasses::in_place(gpu, false)?,
+            scan: ScanKernel::of_words_with(gpu, scan, false)?,
             scatter: shader.kernel(gpu, "scatter")?,
             order_runs: shader.kernel(gpu, "order_runs")?,
-            merge_runs: coarse.kernel(gpu, "merge_runs")?,
+            merge_runs: shader.items_per_invocation(4).kernel(gpu, "merge_runs")?,
             tickets: Buffer::new(gpu, "sorted items", 0)?,
             arrivals: Buffer::new(gpu, "sorted items", 0)?,
+            tallies: Buffer::new(gpu, "keys", 0)?,
             starts: Buffer::new(gpu, "keys", 8)?,
+            counters: Buffer::new(gpu, "counters", 3)?,
             census: Buffer::new(gpu, "counters", 1)?,
         })
     }
 
     pub fn reserve(&mut self, gpu: &Gpu, items: u32, keys: u32) -> Result<()> {
+        let tallies = tallies(items, keys);
         self.tickets.reserve(gpu, "sorted items", items)?;
         self.arrivals.reserve(gpu, "sorted items", items)?;
-        // The vector after the last key's is cleared too, for the items with no key.
-        self.starts.reserve(gpu, "keys", keys.saturating_add(8))
+        self.tallies.reserve(gpu, "keys", tallies)?;
+        self.starts.reserve(gpu, "keys", tallies.saturating_add(1))
     }
 
+    /// The merge passes suit a key with up to `fullest` items. One with more is sorted all the
+    /// same, in time that grows with their square.
     pub fn record(
         &mut self,
         recorder: &mut Recorder,
         count: &Count,
         key_count: &Count,
+        fullest: u32,
         bindings: Bindings,
     ) -> Result<()> {
         self.reserve(recorder.gpu(), count.max(), key_count.max())?;
@@ -116,21 +131,32 @@ impl SortPasses {
             .count("key_count", key_count)
             .buffer("tickets", &self.tickets.cast::<u32>())
             .buffer("arrivals", &self.arrivals)
-            .buffer("census", &self.census)
-            .buffer("zeroes", &self.starts)
-            .buffer("tallies", &self.starts)
+            .buffer("census", &self.counters)
+            .buffer("last_census", &self.census)
+            .buffer("tallies", &self.tallies)
             .buffer("starts", &self.starts);
-        recorder.dispatch(&self.clear, key_count, &bindings)?;
         recorder.dispatch(&self.tally, count, &bindings)?;
-        self.scan.record(recorder, key_count, Bindings::new().buffer("sums", &self.starts))?;
+        self.scan.record_up_to(
+            recorder,
+            tallies(count.max(), key_count.max()),
+            tallies(count.likely(), key_count.likely()),
+            bindings.clone().buffer("source", &self.tallies).buffer("sums", &self.starts),
+        )?;
         recorder.dispatch(&self.scatter, count, &bindings)?;
         recorder.dispatch(&self.order_runs, count, &bindings)?;
 
-        let runs = std::iter::successors(Some(RUN), |run| run.checked_mul(FAN_IN));
-        for (pass, run) in runs.take_while(|&run| run < count.max()).enumerate() {
-            let merge = Merge { run, from_tickets: u32::from(pass % 2 == 0) };
+        let mut merge = Merge { run: RUN, merged: 0, from_tickets: 1 };
+        while merge.run < count.max() {
+            let merged = merge.run.checked_mul(FAN_IN).filter(|&merged| merged < fullest);
+            merge.merged = merged.unwrap_or(1 << 31);
             recorder.dispatch(&self.merge_runs, count, &bindings.clone().value("merge", &merge))?;
+            (merge.run, merge.from_tickets) = (merge.merged, 1 - merge.from_tickets);
         }
         Ok(())
     }
+}
+
+/// One for each key, and one for each run of items that have none.
+fn tallies(items: u32, keys: u32) -> u32 {
+    keys.saturating_add(items.div_ceil(RUN))
 }

@@ -1,7 +1,8 @@
 //! Scan, sorts, compaction, reduction and histogram, for any length and on any buffer.
 //!
 //! Each primitive owns its scratch memory, which grows to the largest input that it has seen.
-//! Results never depend on the order in which threads ran, and no workgroup waits on another.
+//! Results never depend on the order in which threads ran, and no workgroup depends on another's
+//! progress.
 //!
 //! ```
 //! use teem::gpu::{Buffer, Gpu};
@@ -34,4 +35,4 @@ pub use scan::Scan;
 
 pub(crate) use counting_sort::SortPasses;
 pub(crate) use crowding::{Crowding, TESTS_PER_DISPATCH};
-pub(crate) use scan::{ScanPasses, workgroup_scan_wgsl};
+pub(crate) use scan::{ScanKernel, workgroup_scan_wgsl};

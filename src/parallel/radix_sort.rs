@@ -1,6 +1,6 @@
 //! A stable radix sort, for keys of any size.
 
-use super::ScanPasses;
+use super::ScanKernel;
 use crate::error::ensure;
 use crate::gpu::{Bindings, Buffer, Column, Count, Gpu, Kernel, Recorder, Shader, library};
 use crate::{Result, gpu_struct};
@@ -16,9 +16,10 @@ gpu_struct! {
 /// Sorts `u32` keys, keeping equal ones in their order. Time grows with the items and their bits.
 pub struct RadixSort {
     tally: Kernel,
-    scan: ScanPasses,
+    scan: ScanKernel,
     scatter: Kernel,
     has_order: bool,
+    tallies: Buffer<u32>,
     starts: Buffer<u32>,
     /// The result, and the spare.
     keys: [Buffer<u32>; 2],
@@ -47,9 +48,10 @@ impl RadixSort {
         let empty = || Buffer::new(gpu, "keys", 0);
         Ok(Self {
             tally: shader.kernel(gpu, "tally")?,
-            scan: ScanPasses::in_place(gpu, false)?,
+            scan: ScanKernel::of_words(gpu, false)?,
             scatter: shader.kernel(gpu, "scatter")?,
             has_order,
+            tallies: empty()?,
             starts: empty()?,
             keys: [empty()?, empty()?],
             order: [empty()?, empty()?],
@@ -68,6 +70,7 @@ impl RadixSort {
         let (count, gpu) = (source.count.clone(), recorder.gpu().clone());
         let runs = count.max().div_ceil(ITEMS_PER_INVOCATION).max(1);
         let tallies = Count::Known(runs << DIGIT_BITS);
+        self.tallies.reserve(&gpu, "keys", tallies.max())?;
         self.starts.reserve(&gpu, "keys", tallies.max() + 4)?;
         for buffer in self.keys.iter_mut().chain(self.order.iter_mut().filter(|_| self.has_order)) {
             buffer.reserve(&gpu, "keys", count.max())?;
@@ -84,8 +87,10 @@ impl RadixSort {
                 .buffer("sorted_keys", &self.keys[to])
                 .buffer("sorted_order", &self.order[to])
                 .buffer("source_order", &self.order[1 - to]);
-            recorder.dispatch(&self.tally, count.max(), &bindings)?;
-            self.scan.record(recorder, &tallies, Bindings::new().buffer("sums", &self.starts))?;
+            let counting = bindings.clone().buffer("starts", &self.tallies);
+            recorder.dispatch(&self.tally, count.max(), &counting)?;
+            let sums = Bindings::new().buffer("source", &self.tallies).buffer("sums", &self.starts);
+            self.scan.record(recorder, &tallies, sums)?;
             recorder.dispatch(&self.scatter, &count, &bindings)?;
             source = Column::first(&self.keys[to], &count)?;
         }

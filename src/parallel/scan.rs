@@ -8,15 +8,15 @@ use crate::lazy::made;
 const WORKGROUP_SIZE: u32 = 256;
 const ITEMS_PER_INVOCATION: u32 = 16;
 const TILE: u32 = WORKGROUP_SIZE * ITEMS_PER_INVOCATION;
+/// However few items were expected, no workgroup takes more tiles than this.
+const MOST_TILES_EACH: u32 = 64;
 
 /// Exclusive prefix sums of `u32`, which wrap round at 2³².
 pub struct Scan(ColumnScan);
 
 impl Default for Scan {
     fn default() -> Self {
-        let load = "fn scan_load(vector: u32) -> vec4u { return source_words(vector); }";
-        let hooks = Shader::new("scan").source(library!("parallel/scan_sums.wgsl"));
-        Self(ColumnScan::new(hooks.generated(load.to_owned())))
+        Self(ColumnScan::new(sums_wgsl().source(library!("parallel/scan_column.wgsl"))))
     }
 }
 
@@ -44,7 +44,7 @@ impl Scan {
 /// A scan whose hooks read a column through `source_words`, compiled for the layouts that it meets.
 pub(super) struct ColumnScan {
     hooks: Shader,
-    strided_and_packed: [Option<ScanPasses>; 2],
+    strided_and_packed: [Option<ScanKernel>; 2],
 }
 
 impl ColumnScan {
@@ -58,14 +58,14 @@ impl ColumnScan {
         values: &Column<u32>,
         bindings: Bindings,
     ) -> Result<()> {
-        let passes = made(&mut self.strided_and_packed[usize::from(values.is_packed())], || {
+        let kernel = made(&mut self.strided_and_packed[usize::from(values.is_packed())], || {
             let source = match values.is_packed() {
                 true => library!("parallel/source_packed.wgsl"),
                 false => library!("parallel/source_strided.wgsl"),
             };
-            ScanPasses::new(recorder.gpu(), self.hooks.clone().source(source), false)
+            ScanKernel::new(recorder.gpu(), self.hooks.clone().source(source), false)
         })?;
-        passes.record(recorder, &values.count, bindings.and(&values.bindings()))
+        kernel.record(recorder, &values.count, bindings.and(&values.bindings()))
     }
 }
 
@@ -76,56 +76,64 @@ pub(crate) fn workgroup_scan_wgsl(saturate: bool) -> Shader {
         .constant("SCAN_SATURATES", saturate)
 }
 
-/// The kernels of `scan.wgsl` around one set of hooks.
-pub(crate) struct ScanPasses {
-    sum_tiles: Kernel,
-    scan_tile_sums: Kernel,
-    scan_tiles: Kernel,
-    tile_sums: Buffer<u32>,
+fn sums_wgsl() -> Shader {
+    Shader::new("scan").source(library!("parallel/scan_sums.wgsl"))
 }
 
-impl ScanPasses {
+/// `scan.wgsl` around one set of hooks.
+pub(crate) struct ScanKernel {
+    kernel: Kernel,
+    progress: Buffer<u32>,
+}
+
+impl ScanKernel {
     /// With `saturate`, sums stop at `u32::MAX` instead of wrapping round.
     pub fn new(gpu: &Gpu, hooks: Shader, saturate: bool) -> Result<Self> {
         let shader = hooks
             .source(library!("parallel/scan.wgsl"))
             .import(workgroup_scan_wgsl(saturate))
+            .constant("SCAN_SPINS", gpu.tuning().scan_spins)
             .workgroup_size(WORKGROUP_SIZE)
             .items_per_invocation(ITEMS_PER_INVOCATION);
-        Ok(Self {
-            sum_tiles: shader.kernel(gpu, "sum_tiles")?,
-            scan_tile_sums: shader.kernel(gpu, "scan_tile_sums")?,
-            scan_tiles: shader.kernel(gpu, "scan_tiles")?,
-            tile_sums: Buffer::new(gpu, "tile sums", 1)?,
-        })
+        Ok(Self { kernel: shader.kernel(gpu, "scan")?, progress: Buffer::new(gpu, "tiles", 0)? })
     }
 
-    /// A scan that replaces the contents of the buffer bound as `sums`.
-    pub fn in_place(gpu: &Gpu, saturate: bool) -> Result<Self> {
-        let load = "fn scan_load(vector: u32) -> vec4u { return sums[vector]; }";
-        let hooks = Shader::new("scan").source(library!("parallel/scan_sums.wgsl"));
-        Self::new(gpu, hooks.generated(load.to_owned()), saturate)
+    /// A scan of the buffer bound as `source` into that bound as `sums`. `hooks` has `scan_count`,
+    /// and a `scan_finish` that calls `store_total`.
+    pub fn of_words_with(gpu: &Gpu, hooks: Shader, saturate: bool) -> Result<Self> {
+        let words = sums_wgsl().source(library!("parallel/source_packed.wgsl"));
+        Self::new(gpu, hooks.import(words), saturate)
     }
 
+    /// The same, of as many words as it is recorded with.
+    pub fn of_words(gpu: &Gpu, saturate: bool) -> Result<Self> {
+        let hooks = Shader::new("scan").source(library!("parallel/scan_column.wgsl"));
+        Self::of_words_with(gpu, hooks, saturate)
+    }
+
+    /// Binds `count` under that name, for the hooks.
     pub fn record(
         &mut self,
         recorder: &mut Recorder,
         count: &Count,
         bindings: Bindings,
     ) -> Result<()> {
-        let tiles = count.max().div_ceil(TILE);
-        self.tile_sums.reserve(recorder.gpu(), "tile sums", tiles)?;
-        let many_tiles = tiles > WORKGROUP_SIZE;
-        let bindings = bindings
-            .count("count", count)
-            .buffer("tile_sums", &self.tile_sums)
-            .value("tiles_scanned", &u32::from(many_tiles || tiles <= 1));
-        if tiles > 1 {
-            recorder.dispatch(&self.sum_tiles, count, &bindings)?;
-        }
-        if many_tiles {
-            recorder.dispatch(&self.scan_tile_sums, 1, &bindings)?;
-        }
-        recorder.dispatch(&self.scan_tiles, count, &bindings)
+        let bindings = bindings.count("count", count);
+        self.record_up_to(recorder, count.max(), count.likely(), bindings)
+    }
+
+    /// For hooks that find at most `most` items, and probably about `likely`.
+    pub fn record_up_to(
+        &mut self,
+        recorder: &mut Recorder,
+        most: u32,
+        likely: u32,
+        bindings: Bindings,
+    ) -> Result<()> {
+        let gpu = recorder.gpu();
+        self.progress.reserve(gpu, "tiles", 1 + 4 * most.div_ceil(TILE).max(1))?;
+        let spare = gpu.tuning().idle_workgroups.saturating_mul(TILE);
+        let launched = likely.saturating_add(spare).clamp(most / MOST_TILES_EACH, most);
+        recorder.dispatch(&self.kernel, launched, &bindings.buffer("scan_progress", &self.progress))
     }
 }

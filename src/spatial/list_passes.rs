@@ -11,7 +11,7 @@ use crate::gpu::{
     Bindings, Buffer, Feedback, Gpu, GpuCount, Kernel, Recorder, Shader, Source, library,
 };
 use crate::lazy::made;
-use crate::parallel::ScanPasses;
+use crate::parallel::ScanKernel;
 
 /// What the rows and entries of lists are.
 #[derive(Clone, Copy)]
@@ -27,8 +27,9 @@ pub(super) struct ListPasses {
     format: ListFormat,
     stage: Stage,
     count: Traversal,
-    scan: ScanPasses,
+    scan: ScanKernel,
     fill: Traversal,
+    pub lengths: Buffer<u32>,
     pub starts: Buffer<u32>,
     pub neighbors: Buffer<u32>,
     total: Buffer<u32>,
@@ -60,8 +61,9 @@ impl ListPasses {
             format,
             stage: Stage::default(),
             count: traversal("count_lists", library!("spatial/lists/count.wgsl")),
-            scan: ScanPasses::in_place(gpu, true)?,
+            scan: ScanKernel::of_words(gpu, true)?,
             fill: traversal("fill_lists", library!("spatial/lists/fill.wgsl")),
+            lengths: Buffer::new(gpu, "lists", 0)?,
             starts: Buffer::new(gpu, "lists", 4)?,
             neighbors: Buffer::new(gpu, "neighbours", capacity.max(1).saturating_add(3) & !3)?,
             total: Buffer::new(gpu, "totals", 1)?,
@@ -94,7 +96,7 @@ impl ListPasses {
         self.neighbors.reserve(gpu, "neighbours", entries)
     }
 
-    /// Leaves the length of each list in `starts`.
+    /// Leaves the length of each list in `lengths`.
     pub fn count<'a>(
         &mut self,
         recorder: &mut Recorder,
@@ -102,12 +104,16 @@ impl ListPasses {
     ) -> Result<Prepared<'a>> {
         let rows = scene.subjects.max();
         self.version += u32::from(rows + 4 > self.starts.len());
+        self.lengths.reserve(recorder.gpu(), "lists", rows)?;
         self.starts.reserve(recorder.gpu(), "lists", rows + 4)?;
         let walk = self.walk(&scene);
         if walk.includes_skin {
             self.keep_if_fresh(recorder, &mut scene)?;
         }
-        scene.bindings = scene.bindings.buffer("list_starts", &self.starts);
+        scene.bindings = scene
+            .bindings
+            .buffer("list_lengths", &self.lengths)
+            .buffer("list_starts", &self.starts);
         let scene = self.stage.prepare(recorder, &self.count.cast, walk, scene)?;
         self.count.record(recorder, walk, &scene, 0..rows)?;
         Ok(scene)
@@ -118,7 +124,7 @@ impl ListPasses {
         self.scan.record(
             recorder,
             &scene.scene.subjects,
-            Bindings::new().buffer("sums", &self.starts),
+            Bindings::new().buffer("source", &self.lengths).buffer("sums", &self.starts),
         )
     }
 
@@ -154,7 +160,7 @@ impl ListPasses {
             .buffer("stale", &keeper.stale.launch);
         recorder.dispatch(&keeper.find_stale, 1, &bindings)?;
         let records = format!("{}_records", self.count.cast.grid_name);
-        scene.subjects = keeper.stale.up_to(scene.subjects.max(), false);
+        scene.subjects = keeper.stale.up_to(scene.subjects.max(), 0);
         scene.bindings = scene.bindings.clone().and(&scene.grid.anchors().bindings(&records));
         Ok(())
     }

@@ -162,7 +162,7 @@ impl Finder {
         let (scene, lengths, starts) = gpu
             .run(|recorder| {
                 let scene = self.lists.count(recorder, scene)?;
-                self.lengths.record(recorder, Column::first(&self.lists.starts, rows)?)?;
+                self.lengths.record(recorder, Column::first(&self.lists.lengths, rows)?)?;
                 self.lists.scan(recorder, &scene)?;
                 let lengths = recorder.read(self.lengths.summary(), 0..1)?;
                 Ok((scene, lengths, recorder.read(&self.lists.starts, 0..rows + 1)?))

@@ -69,7 +69,7 @@ impl RawGrid {
             state: Buffer::from_slice(gpu, "grids", &[GridState::empty(geometry.shape)])?,
             prepare: prepare.kernel(gpu, "prepare")?,
             sort: SortPasses::new(gpu, hooks)?,
-            crowding: Crowding::default(),
+            crowding: Crowding::new(gpu),
             built_count: GpuCount::new(gpu, 0)?,
             sorted_count: GpuCount::new(gpu, 0)?,
             bucket_count: GpuCount::new(gpu, 0)?,
@@ -129,14 +129,17 @@ impl RawGrid {
         }
         recorder.dispatch(&self.prepare, 1, &bindings)?;
 
-        // Where the GPU may choose not to sort, launches are left to it.
-        let (most, direct) = (count.max(), count.is_tight() && self.skin.is_none());
-        self.count = self.built_count.up_to(most, count.is_tight());
-        let buckets = self.bucket_count.up_to(self.geometry.most_buckets(most), direct);
+        // A grid with a skin is expected not to sort.
+        let (most, sorted) = (count.max(), if self.skin.is_some() { 0 } else { count.likely() });
+        self.count = self.built_count.up_to(most, count.likely());
+        let buckets = self
+            .bucket_count
+            .up_to(self.geometry.most_buckets(most), self.geometry.most_buckets(sorted));
         self.sort.record(
             recorder,
-            &self.sorted_count.up_to(most, direct),
+            &self.sorted_count.up_to(most, sorted),
             &buckets,
+            self.crowding.fullest(),
             bindings.clone(),
         )?;
         if let Some(skin) = &self.skin {

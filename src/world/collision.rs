@@ -267,6 +267,6 @@ impl Touches {
             .buffer("ends", &self.ends.launch)
             .buffer("touches", &self.touches);
         recorder.dispatch(&self.count_ends, 1, &bindings)?;
-        self.sort.record(recorder, &self.ends.up_to(most, false), entities, bindings)
+        self.sort.record(recorder, &self.ends.up_to(most, 0), entities, u32::MAX, bindings)
     }
 }

@@ -17,8 +17,11 @@ pub fn gpu() -> &'static Gpu {
 
 /// The shared device with every kind of code, for inputs too small to need rounds.
 pub fn tunings() -> [Gpu; 2] {
-    [Tuning::HARDWARE, Tuning { textures: true, rounds: true, ..Tuning::software() }]
-        .map(|tuning| gpu().tuned(tuning))
+    [
+        Tuning::HARDWARE,
+        Tuning { textures: true, rounds: true, assumes_one_cell: true, ..Tuning::software() },
+    ]
+    .map(|tuning| gpu().tuned(tuning))
 }
 
 pub fn wgsl(text: &str) -> Source {

@@ -1,10 +1,12 @@
 use teem::glam::UVec2;
-use teem::gpu::{Buffer, Column, Count, GpuCount};
+use teem::gpu::{Buffer, Column, Count, GpuCount, Tuning};
 use teem::parallel::{Compact, CountingSort, Histogram, RadixSort, Reduce, Scan};
 
 use crate::common::{gpu, same};
 
-const LENGTHS: [u32; 12] = [0, 1, 3, 4, 255, 256, 257, 4095, 4096, 4097, 70_001, 1_100_000];
+/// The last shows that nothing is left over from a longer input.
+const LENGTHS: [u32; 14] =
+    [0, 1, 3, 4, 255, 256, 257, 4095, 4096, 4097, 70_001, 1_100_000, 5, 300_000];
 
 /// Each length of values, packed with a known count and then strided with a count on the GPU.
 fn each_column(
@@ -48,6 +50,19 @@ fn scan_adds_up_what_came_before() {
             );
         },
     );
+}
+
+#[test]
+fn a_scan_that_never_waits_sums_the_earlier_tiles_itself() {
+    let gpu = gpu().tuned(Tuning { scan_spins: 0, ..gpu().tuning() });
+    let (mut scan, mut random) = (Scan::default(), fastrand::Rng::with_seed(2));
+    for length in [150_000, 10] {
+        let values: Vec<_> = (0..length).map(|_| random.u32(..)).collect();
+        let buffer = Buffer::from_slice(&gpu, "values", &values).unwrap();
+        let sums = Buffer::new(&gpu, "sums", length + 1).unwrap();
+        gpu.run_blocking(|recorder| scan.record(recorder, &buffer, &sums)).unwrap();
+        same(length, &first(&sums, values.len() + 1), &teem::parallel::reference::scan(&values));
+    }
 }
 
 fn stable_order(keys: &[u32]) -> Vec<u32> {

@@ -4,7 +4,7 @@ struct RoundState {
     neighbors: u32,
 }
 
-var<storage, read_write> list_starts: array<u32>;
+var<storage, read_write> list_lengths: array<u32>;
 
 fn interaction_enter(slot: u32) {}
 
@@ -17,5 +17,5 @@ fn interaction_pair(state: RoundState, me: Subject, other: GRID_Record, link: Li
 }
 
 fn interaction_finish(slot: u32, me: Subject, state: RoundState) {
-    list_starts[select(slot, subject_index(me, slot), LIST_BY_INDEX)] = state.neighbors;
+    list_lengths[select(slot, subject_index(me, slot), LIST_BY_INDEX)] = state.neighbors;
 }

@@ -131,7 +131,7 @@ impl Colliders {
             measure: survey.kernel(gpu, "measure")?,
             choose_levels: survey.kernel(gpu, "choose_levels")?,
             sort: SortPasses::new(gpu, hooks)?,
-            crowding: Crowding::default(),
+            crowding: Crowding::new(gpu),
             survey: Buffer::new(gpu, "words", SURVEY_WORDS)?,
             levels: Buffer::new(gpu, "levels", 1)?,
             built_count: GpuCount::new(gpu, 0)?,
@@ -153,7 +153,7 @@ impl Colliders {
         count: impl Into<Count>,
     ) -> Result<()> {
         let count = count.into();
-        let (most, tight) = (count.max(), count.is_tight());
+        let (most, likely) = (count.max(), count.likely());
         ensure!(most <= colliders.len(), "{most} colliders of a buffer of {}", colliders.len());
         self.unsorted.reserve(recorder.gpu(), "colliders", most)?;
         self.sorted.reserve(recorder.gpu(), "colliders", most)?;
@@ -179,10 +179,10 @@ impl Colliders {
             .and(&self.sorted.bindings("sorted"));
         recorder.dispatch(&self.measure, &count, &bindings)?;
         recorder.dispatch(&self.choose_levels, 1, &bindings)?;
-        self.count = self.built_count.up_to(most, tight);
-        let buckets =
-            self.bucket_count.up_to((2 * most.next_power_of_two()).max(LEAST_BUCKETS), tight);
-        self.sort.record(recorder, &count, &buckets, bindings)?;
+        self.count = self.built_count.up_to(most, likely);
+        let buckets_for = |count: u32| (2 * count.next_power_of_two()).max(LEAST_BUCKETS);
+        let buckets = self.bucket_count.up_to(buckets_for(most), buckets_for(likely));
+        self.sort.record(recorder, &count, &buckets, self.crowding.fullest(), bindings)?;
         self.crowding.follow(recorder, &self.sort)
     }
 

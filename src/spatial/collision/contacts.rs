@@ -8,7 +8,7 @@ use crate::error::ensure;
 use crate::gpu::{
     Bindings, Buffer, Column, Count, Feedback, Gpu, GpuCount, Kernel, Recorder, Shader, library,
 };
-use crate::parallel::{Compact, ScanPasses};
+use crate::parallel::{Compact, ScanKernel};
 use crate::spatial::traversal::{LANES, walk_wgsl};
 use crate::spatial::{Job, Rounds};
 use crate::{Error, Result, gpu_struct};
@@ -22,12 +22,14 @@ pub struct Contacts {
     same_set: bool,
     flattens: bool,
     count_pairs: Kernel,
-    scan: ScanPasses,
+    scan: ScanKernel,
     fill_pairs: Kernel,
     test_pairs: Kernel,
     compact: Compact,
     describe: Kernel,
     rounds: Rounds,
+    /// How many pairs each subject has.
+    lengths: Buffer<u32>,
     /// For each direction of search.
     starts: [Buffer<u32>; 2],
     totals: Buffer<UVec2>,
@@ -86,12 +88,13 @@ impl Contacts {
             same_set: second.is_none(),
             flattens,
             count_pairs: broad.clone().constant("FILLS", false).kernel(gpu, "find_pairs")?,
-            scan: ScanPasses::new(gpu, scan, true)?,
+            scan: ScanKernel::of_words_with(gpu, scan, true)?,
             fill_pairs: broad.constant("FILLS", true).kernel(gpu, "find_pairs")?,
             test_pairs: narrow.kernel(gpu, "test_pairs")?,
             compact: Compact::new(gpu)?,
             describe: narrow.kernel(gpu, "describe_contacts")?,
             rounds: Rounds::default(),
+            lengths: Buffer::new(gpu, "colliders", 0)?,
             starts: [Buffer::new(gpu, "colliders", 4)?, Buffer::new(gpu, "colliders", 4)?],
             totals: Buffer::new(gpu, "totals", 1)?,
             stored: GpuCount::new(gpu, 0)?,
@@ -125,7 +128,7 @@ impl Contacts {
         }
         self.count_pairs(recorder, first, second, |_, _| Ok(()))?;
         self.feedback.push(self.room(), recorder.read(&self.totals, 0..1)?);
-        self.find(recorder, first, second, 0, &self.stored.up_to(self.room(), false))
+        self.find(recorder, first, second, 0, &self.stored.up_to(self.room(), self.needed))
     }
 
     /// The contacts. Get them after each search; those past [`Contacts::count`] are left over.
@@ -191,10 +194,14 @@ impl Contacts {
                 "colliders",
                 subjects.count.max() + 4,
             )?;
+            self.lengths.reserve(recorder.gpu(), "colliders", subjects.count.max())?;
             let (job, bindings) = self.pass(recorder.gpu(), direction, subjects, near, 0);
-            self.rounds.record(recorder, &self.count_pairs, &job, bindings.clone())?;
-            inspect(recorder, Column::first(&self.starts[direction], &subjects.count)?)?;
-            self.scan.record(recorder, &subjects.count, bindings)?;
+            let counting = bindings.clone().buffer("pair_starts", &self.lengths);
+            self.rounds.record(recorder, &self.count_pairs, &job, counting)?;
+            inspect(recorder, Column::first(&self.lengths, &subjects.count)?)?;
+            let sums =
+                bindings.buffer("source", &self.lengths).buffer("sums", &self.starts[direction]);
+            self.scan.record(recorder, &subjects.count, sums)?;
         }
         Ok(())
     }
