@@ -284,8 +284,7 @@ impl RawPool {
     }
 
     fn listen(&mut self, recorder: &mut Recorder) -> Result<()> {
-        self.feedback.push(self.appended, recorder.read(&self.shelf.state.cast(), 0..1)?);
-        Ok(())
+        self.feedback.follow(recorder, &self.shelf.state.cast(), 0..1, self.appended)
     }
 
     pub fn fetch(&mut self, recorder: &mut Recorder, handle: Handle) -> Result<Readback<u32>> {

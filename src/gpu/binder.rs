@@ -95,7 +95,7 @@ impl Binder {
             let is_uniform = slot.buffer_type() == Some(BufferBindingType::Uniform);
             let (resource, offset) = match bound(slot, bindings)? {
                 Resource::Value(bytes, layout) if is_uniform && bytes.len() <= PAGE_BYTES => {
-                    let (block, offset) = uniforms.push(gpu, bytes);
+                    let (block, offset) = uniforms.push(gpu, bytes)?;
                     (Resource::Buffer(block, layout), offset)
                 }
                 resource => (resource.clone(), 0),

@@ -133,8 +133,11 @@ impl<T: GpuType> Buffer<T> {
     /// keeps its place among dispatches, see [`Recorder::write`](super::Recorder::write).
     pub fn write(&self, gpu: &Gpu, first: u32, values: &[T]) -> Result<()> {
         let offset = self.byte_range(first, values.len() as u64, BufferUsages::COPY_DST)?.start;
-        gpu.queue().write_buffer(self.raw(), offset, &encode(values));
-        Ok(())
+        let bytes = encode(values);
+        // wgpu makes a staging buffer for them.
+        gpu.allocate("an upload", bytes.len() as u64, |_| {
+            gpu.queue().write_buffer(self.raw(), offset, &bytes);
+        })
     }
 
     /// Submits a copy of the whole buffer to the host, and resolves to it.

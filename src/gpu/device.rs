@@ -1,17 +1,14 @@
 //! The device that everything runs on: our own, or the caller's.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
-
-use futures_channel::oneshot;
 
 use super::compile::Pipelines;
 use super::profiler::Timestamps;
 use super::readback::StagingPool;
-use super::recorder::Awaited;
+use super::submit::{Poller, Submission};
 use super::uniforms::UniformPages;
-use super::{Recorder, Tuning, Usage, adapter, lock};
+use super::{Tuning, Usage, adapter};
 use crate::{Error, Result};
 
 /// A wgpu device and queue, with the caches that teem keeps for them. Clones share everything.
@@ -31,7 +28,8 @@ pub(super) struct Shared {
     pub staging: StagingPool,
     pub timestamps: Mutex<Weak<Timestamps>>,
     /// The address of each encoder that [`Gpu::run`] is recording, for the recorders made on it.
-    pub awaited: Mutex<BTreeMap<usize, Awaited>>,
+    pub submissions: Mutex<BTreeMap<usize, Arc<Mutex<Submission>>>>,
+    pub poller: Poller,
 }
 
 impl Gpu {
@@ -111,7 +109,8 @@ impl Gpu {
                 uniforms: UniformPages::default(),
                 staging: StagingPool::default(),
                 timestamps: Mutex::default(),
-                awaited: Mutex::default(),
+                submissions: Mutex::default(),
+                poller: Poller::default(),
             }),
             tuning,
         )
@@ -177,69 +176,8 @@ impl Gpu {
         self.0.fault.get().map_or(Ok(()), |fault| Err(Error::Device(fault.clone())))
     }
 
-    /// Records into a new encoder and submits it. Resolves when the device has finished, and what
-    /// was read back has arrived.
-    pub async fn run<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
-        let (result, done) = self.submit(record)?;
-        self.poll_on_a_thread().await?;
-        _ = done.await;
-        Ok(result)
-    }
-
-    /// The blocking twin of [`Gpu::run`].
-    pub fn run_blocking<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
-        let (result, done) = self.submit(record)?;
-        self.wait_idle()?;
-        _ = pollster::block_on(done);
-        Ok(result)
-    }
-
-    /// Another thread's poll may be the one that calls back, so the receiver is cancelled only once
-    /// every callback of every recorder on the encoder has run.
-    fn submit<R>(
-        &self,
-        record: impl FnOnce(&mut Recorder) -> Result<R>,
-    ) -> Result<(R, oneshot::Receiver<()>)> {
-        let (sender, done) = oneshot::channel();
-        let mut encoder = self.device().create_command_encoder(&Default::default());
-        let address = std::ptr::from_ref(&encoder).addr();
-        lock(&self.0.awaited).insert(address, Some(Arc::new(sender)));
-        let mut recorder = Recorder::new(self, &mut encoder);
-        let result = record(&mut recorder);
-        lock(&self.0.awaited).remove(&address);
-        let result = result?;
-        recorder.when_done(|| ());
-        drop(recorder);
-        let commands = encoder.finish();
-        self.check()?;
-        self.queue().submit([commands]);
-        Ok((result, done))
-    }
-
-    fn wait_idle(&self) -> Result<()> {
-        // wgpu panics when the driver reports a lost device during a wait.
-        let poll = AssertUnwindSafe(|| self.device().poll(wgpu::PollType::wait_indefinitely()));
-        let status = catch_unwind(poll).map_err(|_| device_error("it was lost"))?;
-        self.check()?;
-        status.map(drop).map_err(device_error)
-    }
-
-    /// Native wgpu only calls back while someone polls, so a thread does, until the device is idle.
-    pub(super) async fn poll_on_a_thread(&self) -> Result<()> {
-        if cfg!(target_family = "wasm") {
-            return Ok(());
-        }
-        let (gpu, (sender, idle)) = (self.clone(), oneshot::channel());
-        std::thread::spawn(move || {
-            let status = gpu.wait_idle();
-            drop(gpu);
-            sender.send(status)
-        });
-        idle.await.map_err(device_error)?
-    }
-
-    /// Makes something large. Memory that runs out is then an error on any device, which lives on.
-    pub(super) fn allocate<R>(
+    /// Makes a buffer or a texture. Memory that runs out is then an error on any device, which lives on.
+    pub(crate) fn allocate<R>(
         &self,
         what: &str,
         bytes: u64,

@@ -1,8 +1,9 @@
 //! A stream of read-backs, taken in the order that they were recorded.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
-use super::{GpuType, Readback, decode};
+use super::{Buffer, GpuType, Readback, Recorder, decode};
 use crate::{Error, Result};
 
 /// Read-backs on their way, each with a tag that says what it was for.
@@ -17,6 +18,21 @@ impl<T, Tag> Default for Feedback<T, Tag> {
 impl<T: GpuType, Tag> Feedback<T, Tag> {
     pub fn push(&mut self, tag: Tag, readback: Readback<T>) {
         self.0.push_back((tag, readback));
+    }
+
+    /// Asks for values as they will be when the recorder's pass ends, so that it need not end now.
+    /// Of several requests in one pass, only the last is answered.
+    pub fn follow(
+        &mut self,
+        recorder: &mut Recorder,
+        buffer: &Buffer<T>,
+        range: Range<u32>,
+        tag: Tag,
+    ) -> Result<()> {
+        let readback = recorder.read_after_pass(buffer, range)?;
+        let readback = readback.or_else(|| self.0.pop_back().map(|(_, readback)| readback));
+        self.0.extend(readback.map(|readback| (tag, readback)));
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {

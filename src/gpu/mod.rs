@@ -27,6 +27,7 @@
 //! ```
 
 mod adapter;
+mod batches;
 mod binder;
 mod bindings;
 mod buffer;
@@ -46,6 +47,7 @@ mod recorder;
 mod reflect;
 mod shader;
 mod store;
+mod submit;
 mod tuning;
 mod uniforms;
 mod usage;
@@ -68,6 +70,7 @@ pub use usage::{Usage, Work};
 
 #[cfg(feature = "viewer")]
 pub(crate) use adapter::ranked;
+pub(crate) use batches::Batches;
 pub(crate) use drawing::{BoundDraw, DrawPipeline};
 pub(crate) use feedback::Feedback;
 pub(crate) use layout::{decode, encode};

@@ -4,12 +4,14 @@ use std::sync::{Arc, Mutex};
 
 use glam::UVec2;
 
-use super::recorder::Awaited;
+use super::recorder::MOST_PASSES;
+use super::submit::Awaited;
 use super::{Feedback, Gpu, Readback, lock};
 use crate::{Error, Result};
 
 /// While it exists, times each dispatch that is recorded for its [`Gpu`], up to 2,048 a
-/// [`Recorder`](super::Recorder). Each then has a pass of its own, which costs a little.
+/// [`Recorder`](super::Recorder). Each then has a pass of its own, which costs a little. On the
+/// caller's encoder the limit is 256, because Metal allows only so many passes before a submit.
 pub struct Profiler(Arc<Timestamps>);
 
 pub(super) struct Timestamps {
@@ -76,9 +78,11 @@ impl Timestamps {
         &self,
         labels: &mut Vec<String>,
         label: &str,
+        teem_submits: bool,
     ) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
         let first = 2 * labels.len() as u32;
-        (first < wgpu::QUERY_SET_MAX_QUERIES).then(|| {
+        let most = if teem_submits { wgpu::QUERY_SET_MAX_QUERIES } else { 2 * MOST_PASSES };
+        (first < most).then(|| {
             labels.push(label.to_owned());
             wgpu::ComputePassTimestampWrites {
                 query_set: &self.queries,
@@ -98,8 +102,13 @@ impl Timestamps {
         if queries > 0 {
             encoder.resolve_query_set(&self.queries, 0..queries, &self.resolved, 0);
             let bytes = 0..u64::from(queries * wgpu::QUERY_SIZE);
-            lock(&self.in_flight)
-                .push(labels, Readback::record(&self.gpu, encoder, &self.resolved, bytes, awaited));
+            // Without memory for them, these times are left out.
+            if let Ok((ticks, copy)) =
+                Readback::new(&self.gpu, encoder, &self.resolved, bytes, awaited)
+            {
+                copy.record(&self.gpu, encoder);
+                lock(&self.in_flight).push(labels, ticks);
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use futures_channel::oneshot;
 
 use super::device::device_error;
-use super::recorder::Awaited;
+use super::submit::Awaited;
 use super::{Gpu, GpuType, decode, lock};
 use crate::{Error, Result};
 
@@ -18,19 +18,20 @@ const LARGEST_KEPT: u64 = 4 << 20;
 pub(super) struct StagingPool(Mutex<Vec<wgpu::Buffer>>);
 
 impl StagingPool {
-    fn take(&self, gpu: &Gpu, bytes: u64) -> wgpu::Buffer {
+    fn take(&self, gpu: &Gpu, bytes: u64) -> Result<wgpu::Buffer> {
         let size = if bytes > LARGEST_KEPT { bytes } else { bytes.max(256).next_power_of_two() };
         let mut kept = lock(&self.0);
         if let Some(index) = kept.iter().position(|buffer| buffer.size() == size) {
-            return kept.swap_remove(index);
+            return Ok(kept.swap_remove(index));
         }
         gpu.count_allocation();
-        gpu.device().create_buffer(&wgpu::BufferDescriptor {
+        let descriptor = wgpu::BufferDescriptor {
             label: Some("read-back"),
             size,
             usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
-        })
+        };
+        gpu.allocate("a read-back", size, |device| device.create_buffer(&descriptor))
     }
 }
 
@@ -45,24 +46,38 @@ pub struct Readback<T> {
     element: PhantomData<T>,
 }
 
+/// The copy that fills a read-back. It must go into the encoder that the read-back was made for.
+pub(super) struct StagingCopy {
+    pub source: wgpu::Buffer,
+    pub range: Range<u64>,
+    staging: wgpu::Buffer,
+}
+
+impl StagingCopy {
+    pub fn record(self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) {
+        let bytes = self.range.end - self.range.start;
+        gpu.count_transfer(2 * bytes);
+        encoder.copy_buffer_to_buffer(&self.source, self.range.start, &self.staging, 0, bytes);
+    }
+}
+
 impl<T: GpuType> Readback<T> {
-    pub(super) fn record(
+    pub(super) fn new(
         gpu: &Gpu,
-        encoder: &mut wgpu::CommandEncoder,
+        encoder: &wgpu::CommandEncoder,
         source: &wgpu::Buffer,
         range: Range<u64>,
         awaited: Awaited,
-    ) -> Self {
+    ) -> Result<(Self, StagingCopy)> {
         let bytes = range.end - range.start;
-        let staging = gpu.0.staging.take(gpu, bytes);
+        let staging = gpu.0.staging.take(gpu, bytes)?;
         let (sender, mapped) = oneshot::channel();
-        gpu.count_transfer(2 * bytes);
-        encoder.copy_buffer_to_buffer(source, range.start, &staging, 0, bytes);
         encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| {
             _ = sender.send(result);
             drop(awaited);
         });
-        Self { gpu: gpu.clone(), staging, bytes, mapped, element: PhantomData }
+        let copy = StagingCopy { source: source.clone(), range, staging: staging.clone() };
+        Ok((Self { gpu: gpu.clone(), staging, bytes, mapped, element: PhantomData }, copy))
     }
 
     /// The values, once, if they have arrived. They do so during a later submit or device poll.
@@ -82,7 +97,7 @@ impl<T: GpuType> Readback<T> {
         if let Some(values) = self.try_take()? {
             return Ok(values);
         }
-        self.gpu.poll_on_a_thread().await?;
+        self.gpu.poll_until(None).await?;
         let mapped = (&mut self.mapped).await.map_err(|_| Error::NotSubmitted)?;
         self.open(mapped, decode)
     }

@@ -1,7 +1,7 @@
 //! Recording work into the caller's encoder.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages;
 
@@ -9,6 +9,8 @@ use super::binder::Bound;
 use super::encode;
 use super::layout::GpuType;
 use super::profiler::Timestamps;
+use super::readback::StagingCopy;
+use super::submit::{Awaited, Submission};
 use super::uniforms::{PAGE_BYTES, UniformWriter};
 use super::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Readback, lock};
 use crate::Result;
@@ -17,8 +19,8 @@ use crate::error::ensure;
 /// Agrees with `prelude.wgsl`.
 const WORKGROUPS_PER_ROW: u32 = 1024;
 
-/// Held by each callback of a recorder that somebody is waiting for.
-pub(super) type Awaited = Option<Arc<futures_channel::oneshot::Sender<()>>>;
+/// The passes in one of teem's submits. Each takes up to three of Metal's 4,096 command buffers.
+pub(super) const MOST_PASSES: u32 = 256;
 
 /// Puts dispatches, copies and read-backs into an encoder, in order. It never submits.
 ///
@@ -28,25 +30,27 @@ pub struct Recorder<'a> {
     encoder: &'a mut wgpu::CommandEncoder,
     /// Dispatches share a pass until something else needs the encoder.
     pass: Option<wgpu::ComputePass<'static>>,
+    after_pass: Vec<StagingCopy>,
     pub(super) uniforms: UniformWriter,
     timestamps: Option<Arc<Timestamps>>,
     timed: Vec<String>,
-    awaited: Awaited,
+    /// Absent if the caller submits.
+    submission: Option<Arc<Mutex<Submission>>>,
 }
 
 impl<'a> Recorder<'a> {
     /// Starts recording into `encoder`.
     pub fn new(gpu: &Gpu, encoder: &'a mut wgpu::CommandEncoder) -> Self {
-        let awaited =
-            lock(&gpu.0.awaited).get(&std::ptr::from_ref(encoder).addr()).cloned().flatten();
+        let submission = lock(&gpu.0.submissions).get(&std::ptr::from_ref(encoder).addr()).cloned();
         Self {
             gpu: gpu.clone(),
             encoder,
             pass: None,
+            after_pass: Vec::new(),
             uniforms: Default::default(),
             timestamps: lock(&gpu.0.timestamps).upgrade(),
             timed: Vec::new(),
-            awaited,
+            submission,
         }
     }
 
@@ -57,8 +61,37 @@ impl<'a> Recorder<'a> {
 
     /// The encoder, for the caller's own commands.
     pub fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
-        self.pass = None;
+        self.end_pass();
         self.encoder
+    }
+
+    fn end_pass(&mut self) {
+        self.pass = None;
+        self.after_pass.drain(..).for_each(|copy| copy.record(&self.gpu, self.encoder));
+    }
+
+    /// Where teem submits, puts what follows in another submit than what came before.
+    pub(crate) fn split_submit(&mut self) {
+        if let Some(submission) = self.submission.clone() {
+            let next = self.gpu.device().create_command_encoder(&Default::default());
+            let mut submission = lock(&submission);
+            submission.earlier.push(std::mem::replace(self.encoder(), next));
+            submission.passes = 0;
+        }
+    }
+
+    /// Ends any pass, and makes sure that the submit has room for another.
+    fn before_pass(&mut self) {
+        self.end_pass();
+        let Some(submission) = self.submission.clone() else { return };
+        if lock(&submission).passes == MOST_PASSES {
+            self.split_submit();
+        }
+        lock(&submission).passes += 1;
+    }
+
+    fn awaited(&self) -> Awaited {
+        self.submission.as_ref().and_then(|submission| lock(submission).awaited.clone())
     }
 
     /// Runs `kernel` over `count` items. At least one workgroup runs, and the last ones may reach
@@ -73,16 +106,17 @@ impl<'a> Recorder<'a> {
             kernel.binder.bind(&self.gpu, bindings, &mut self.uniforms)?;
         let (count, pipeline) = (count.into(), &kernel.pipeline);
 
-        let timestamps = self
-            .timestamps
-            .as_ref()
-            .and_then(|timestamps| timestamps.next(&mut self.timed, &pipeline.interface.label));
-        if self.timestamps.is_some() {
-            self.pass = None;
+        let profiler = self.timestamps.clone();
+        let timestamp_writes = profiler.as_ref().and_then(|timestamps| {
+            timestamps.next(&mut self.timed, &pipeline.interface.label, self.submission.is_some())
+        });
+        let is_timed = timestamp_writes.is_some();
+        if is_timed || self.pass.is_none() {
+            self.before_pass();
         }
         let pass = self.pass.get_or_insert_with(|| {
-            let descriptor =
-                wgpu::ComputePassDescriptor { label: Some("teem"), timestamp_writes: timestamps };
+            self.gpu.count_pass();
+            let descriptor = wgpu::ComputePassDescriptor { label: Some("teem"), timestamp_writes };
             self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
         });
         pass.set_pipeline(&pipeline.raw);
@@ -104,6 +138,9 @@ impl<'a> Recorder<'a> {
             }
         }
         self.gpu.count_dispatch(bytes, is_indirect);
+        if is_timed {
+            self.end_pass();
+        }
         Ok(())
     }
 
@@ -112,11 +149,10 @@ impl<'a> Recorder<'a> {
         &mut self,
         descriptor: wgpu::RenderPassDescriptor,
     ) -> wgpu::RenderPass<'_> {
-        self.pass = None;
-        let writes = self
-            .timestamps
-            .as_ref()
-            .and_then(|timestamps| timestamps.next(&mut self.timed, "drawing"));
+        self.before_pass();
+        let writes = self.timestamps.as_ref().and_then(|timestamps| {
+            timestamps.next(&mut self.timed, "drawing", self.submission.is_some())
+        });
         let timestamp_writes = writes.map(|writes| wgpu::RenderPassTimestampWrites {
             query_set: writes.query_set,
             beginning_of_pass_write_index: writes.beginning_of_pass_write_index,
@@ -128,8 +164,8 @@ impl<'a> Recorder<'a> {
 
     /// Calls `callback` once the encoder's work is done, or drops it if the encoder is dropped.
     pub(crate) fn when_done(&mut self, callback: impl FnOnce() + Send + 'static) {
-        let awaited = self.awaited.clone();
-        self.encoder().on_submitted_work_done(move || {
+        let awaited = self.awaited();
+        self.encoder.on_submitted_work_done(move || {
             callback();
             drop(awaited);
         });
@@ -179,7 +215,7 @@ impl<'a> Recorder<'a> {
             return self.copy(&upload, 0..upload.len(), target, first);
         }
         if bytes > 0 {
-            let (block, offset) = self.uniforms.push(&self.gpu, &encode(values));
+            let (block, offset) = self.uniforms.push(&self.gpu, &encode(values))?;
             self.gpu.count_transfer(2 * bytes);
             self.encoder().copy_buffer_to_buffer(
                 &block.raw,
@@ -206,17 +242,36 @@ impl<'a> Recorder<'a> {
         buffer: &Buffer<T>,
         range: Range<u32>,
     ) -> Result<Readback<T>> {
+        self.end_pass();
+        let readback = self.read_after_pass(buffer, range)?.expect("no copy was waiting");
+        self.end_pass();
+        Ok(readback)
+    }
+
+    /// Sends a buffer to the host as it will be when the pass ends, which this does not hasten.
+    /// Returns nothing if that has been asked for already.
+    pub(super) fn read_after_pass<T: GpuType>(
+        &mut self,
+        buffer: &Buffer<T>,
+        range: Range<u32>,
+    ) -> Result<Option<Readback<T>>> {
         let bytes = buffer.byte_range(range.start, range.len() as u64, BufferUsages::COPY_SRC)?;
-        self.pass = None;
-        Ok(Readback::record(&self.gpu, self.encoder, buffer.raw(), bytes, self.awaited.clone()))
+        if self.after_pass.iter().any(|copy| copy.source == *buffer.raw() && copy.range == bytes) {
+            return Ok(None);
+        }
+        let (readback, copy) =
+            Readback::new(&self.gpu, self.encoder, buffer.raw(), bytes, self.awaited())?;
+        self.after_pass.push(copy);
+        Ok(Some(readback))
     }
 }
 
 impl Drop for Recorder<'_> {
     fn drop(&mut self) {
-        self.pass = None;
+        self.end_pass();
         if let Some(timestamps) = &self.timestamps {
-            timestamps.resolve(self.encoder, std::mem::take(&mut self.timed), self.awaited.take());
+            let awaited = self.awaited();
+            timestamps.resolve(self.encoder, std::mem::take(&mut self.timed), awaited);
         }
         self.uniforms.finish(&self.gpu, self.encoder);
     }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use super::buffer::Memory;
 use super::{Gpu, lock};
+use crate::Result;
 
 pub(super) const PAGE_BYTES: usize = 16 << 10;
 /// Pages share a buffer, so that bind groups stay valid whichever page a value lands in.
@@ -22,23 +23,25 @@ pub(super) struct UniformPages {
 }
 
 impl UniformPages {
-    fn take(&self, gpu: &Gpu) -> Place {
+    fn take(&self, gpu: &Gpu) -> Result<Place> {
         let mut free = lock(&self.free);
         if free.is_empty() {
             gpu.count_allocation();
-            let block = Memory::uncounted(gpu.device().create_buffer(&wgpu::BufferDescriptor {
+            let descriptor = wgpu::BufferDescriptor {
                 label: Some("uniforms"),
                 size: BLOCK_BYTES,
                 usage: wgpu::BufferUsages::UNIFORM
                     | wgpu::BufferUsages::COPY_DST
                     | wgpu::BufferUsages::COPY_SRC,
                 mapped_at_creation: false,
-            }));
+            };
+            let create = |device: &wgpu::Device| device.create_buffer(&descriptor);
+            let block = Memory::uncounted(gpu.allocate("uniforms", BLOCK_BYTES, create)?);
             free.extend(
                 (0..PAGES_PER_BLOCK).map(|page| (block.clone(), (page * PAGE_BYTES) as u32)),
             );
         }
-        free.pop().expect("a block was just added")
+        Ok(free.pop().expect("a block was just added"))
     }
 }
 
@@ -60,16 +63,16 @@ pub(super) struct UniformWriter(Vec<(Place, Vec<u8>)>);
 
 impl UniformWriter {
     /// Finds room for at most a page of bytes, and returns their buffer and offset.
-    pub fn push(&mut self, gpu: &Gpu, bytes: &[u8]) -> Place {
+    pub fn push(&mut self, gpu: &Gpu, bytes: &[u8]) -> Result<Place> {
         if self.0.last().is_none_or(|(_, used)| used.len() + bytes.len() > PAGE_BYTES) {
-            self.0.push((gpu.0.uniforms.take(gpu), Vec::new()));
+            self.0.push((gpu.0.uniforms.take(gpu)?, Vec::new()));
         }
         let ((block, page), used) = self.0.last_mut().expect("a page was just added");
         let offset = *page + used.len() as u32;
         let alignment = gpu.limits().min_uniform_buffer_offset_alignment.max(16) as usize;
         used.extend_from_slice(bytes);
         used.resize(used.len().next_multiple_of(alignment), 0);
-        (block.clone(), offset)
+        Ok((block.clone(), offset))
     }
 
     /// Uploads the pages, and ties their return to the fate of `encoder`.

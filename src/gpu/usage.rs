@@ -18,14 +18,17 @@ pub struct Usage {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Work {
-    /// Dispatches.
+    /// Dispatches, with the one that wgpu puts before an indirect dispatch to check it.
     pub dispatches: u64,
-    /// Barriers. wgpu puts one before each command that writes: a dispatch, a copy, a clear, and
-    /// its own check of an indirect dispatch.
+    /// Compute passes.
+    pub passes: u64,
+    /// Barriers. wgpu puts one before each command that writes: a dispatch, a copy or a clear.
     pub barriers: u64,
     /// Bytes that copies read and write, and that dispatches have bound. No kernel that passes
     /// once over its buffers moves more.
     pub bytes: u64,
+    /// The submits that teem made itself.
+    pub submits: u64,
 }
 
 impl Work {
@@ -33,6 +36,8 @@ impl Work {
     pub fn since(self, earlier: Self) -> Self {
         Self {
             dispatches: self.dispatches - earlier.dispatches,
+            passes: self.passes - earlier.passes,
+            submits: self.submits - earlier.submits,
             barriers: self.barriers - earlier.barriers,
             bytes: self.bytes - earlier.bytes,
         }
@@ -51,9 +56,17 @@ impl Gpu {
 
     pub(super) fn count_dispatch(&self, bound_bytes: u64, is_indirect: bool) {
         let work = &mut lock(&self.0.usage).work;
-        work.dispatches += 1;
+        work.dispatches += 1 + u64::from(is_indirect);
         work.barriers += 1 + u64::from(is_indirect);
         work.bytes += bound_bytes;
+    }
+
+    pub(super) fn count_pass(&self) {
+        lock(&self.0.usage).work.passes += 1;
+    }
+
+    pub(super) fn count_submit(&self) {
+        lock(&self.0.usage).work.submits += 1;
     }
 
     pub(super) fn count_transfer(&self, moved_bytes: u64) {

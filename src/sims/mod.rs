@@ -33,7 +33,7 @@ pub use model::{Model, ModelEvent, Population, Setup};
 pub use parameters::{Parameter, ParameterValue, Parameters};
 pub use settings::Setting;
 pub use show::{Controls, Hud, Show, WorldShow, photograph, photograph_blocking};
-pub use simulation::{Live, Simulation, in_submits};
+pub use simulation::{Live, Simulation};
 pub use state::{Shape, State, compare_exactly};
 pub use table::{Schema, Table};
 

@@ -2,7 +2,6 @@
 
 use super::{ModelEvent, Parameter, Parameters, Setting, Show, State, Table};
 use crate::Result;
-use crate::gpu::{Gpu, Recorder};
 use crate::spatial::Plan;
 use crate::world::Checkpoint;
 
@@ -70,17 +69,4 @@ pub trait Simulation: Live {
     fn show(&mut self) -> Option<&mut dyn Show> {
         None
     }
-}
-
-/// Records `steps` steps, in submits of a sensible size, and waits for each.
-pub fn in_submits(
-    gpu: &Gpu,
-    steps: u64,
-    mut step: impl FnMut(&mut Recorder) -> Result<()>,
-) -> Result<()> {
-    const AT_ONCE: u64 = 64;
-    let submit = |done: u64| {
-        gpu.run_blocking(|recorder| (0..AT_ONCE.min(steps - done)).try_for_each(|_| step(recorder)))
-    };
-    (0..steps).step_by(AT_ONCE as usize).try_for_each(submit)
 }

@@ -2,6 +2,8 @@
 
 /// A frame that takes longer than this is followed by one with fewer steps.
 const LONGEST_FRAME: f32 = 1.0 / 8.0;
+/// A frame is one submit, and Metal allows only so many passes in that.
+const MOST_STEPS: u64 = 128;
 
 #[derive(Default)]
 pub(super) struct Pace {
@@ -17,7 +19,7 @@ impl Pace {
         let most = if seconds > LONGEST_FRAME {
             (self.last_steps / 2).max(1)
         } else {
-            2 * self.last_steps + 8
+            (2 * self.last_steps + 8).min(MOST_STEPS)
         };
         self.ahead += 60.0 * seconds * speed;
         self.last_steps = (self.ahead as u64).min(most);

@@ -10,7 +10,7 @@ use super::{Effect, Emitter, EmitterId, Group, Orbit, Orbiter, ParticleSystem};
 use crate::gpu::{Gpu, Recorder};
 use crate::sims::{
     Live, Model, Parameter, Parameters, Population, Setting, Setup, Shape, Show, Simulation, State,
-    Table, in_submits,
+    Table,
 };
 use crate::world::Checkpoint;
 use crate::{Error, Result, parameters};
@@ -176,7 +176,7 @@ impl Live for Orbits {
 
 impl Simulation for Orbits {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        in_submits(&self.gpu.clone(), steps, |recorder| self.step(recorder))
+        self.gpu.clone().run_steps_blocking(steps, |recorder| self.step(recorder))
     }
 
     fn state_blocking(&mut self) -> Result<State> {

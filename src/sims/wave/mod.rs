@@ -165,7 +165,7 @@ impl Simulation for Wave {
         if self.start.is_some() {
             self.gpu.clone().run_blocking(|recorder| self.begin(recorder))?;
         }
-        super::in_submits(&self.gpu.clone(), steps, |recorder| self.step(recorder))
+        self.gpu.clone().run_steps_blocking(steps, |recorder| self.step(recorder))
     }
 
     fn state_blocking(&mut self) -> Result<State> {
