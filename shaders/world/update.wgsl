@@ -8,7 +8,7 @@ var<uniform> subject_count: u32;
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn update_entities(@builtin(global_invocation_id) id: vec3u) {
-    my_index = round_work.first + invocation_index(id);
+    my_index = round_subject(id);
     if my_index >= min(round_work.end, subject_count) {
         return;
     }

@@ -6,7 +6,30 @@ use crate::Result;
 use crate::gpu::{Feedback, Gpu, Recorder};
 
 /// About a tenth of a second on an integrated GPU, and well inside any watchdog.
-pub(crate) const TESTS_PER_DISPATCH: u64 = 1 << 32;
+const TESTS_PER_DISPATCH: u64 = 1 << 32;
+/// The most that a search is split into before anything is known of its crowding.
+const BLIND_DISPATCHES: u64 = 4;
+
+/// The part of a search that could make it long.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SearchLoad {
+    /// The most candidates of one subject.
+    pub candidates: u32,
+    /// The candidates of all the subjects that have many.
+    pub tests: u64,
+}
+
+impl SearchLoad {
+    /// Each subject tests each item.
+    pub fn of_all(subjects: u32, items: u32) -> Self {
+        Self { candidates: items, tests: u64::from(subjects) * u64::from(items) }
+    }
+
+    /// How many dispatches it should be shared among.
+    pub fn dispatches(self) -> u64 {
+        self.tests.div_ceil(TESTS_PER_DISPATCH).max(1)
+    }
+}
 
 /// Follows a sort's census. It arrives late, so it may steer how work is split but never a result.
 pub(crate) struct Crowding {
@@ -29,7 +52,7 @@ impl Crowding {
     }
 
     pub fn follow(&mut self, recorder: &mut Recorder, sort: &SortPasses) -> Result<()> {
-        self.feedback.push((), recorder.read(&sort.census, 0..1)?);
+        self.feedback.follow(recorder, &sort.census, 0..1, ())?;
         self.catch_up()
     }
 
@@ -49,15 +72,21 @@ impl Crowding {
         Ok(std::mem::take(&mut self.flagged))
     }
 
-    /// The most items in `window` keys, if searching round every crowded item could take long.
-    pub fn long_searches(&self, items: u32, window: u64, software: bool) -> Option<u64> {
-        let (most, crowded) = match self.latest {
-            Some(census) => (census.most.max(RUN), census.crowded),
-            // A software adapter has no watchdog to be careful of.
-            None if software => return None,
-            None => (items, items),
+    /// What searches of `window` keys each are expected to cost, for `subjects`, or else for the
+    /// sort's own `items`.
+    pub fn load(&self, items: u32, window: u32, subjects: Option<u32>) -> SearchLoad {
+        let worst = SearchLoad::of_all(subjects.unwrap_or(items), items);
+        let candidates = |likely: u32| if self.assumes_worst { items } else { likely };
+        let Some(Census { most, crowded, .. }) = self.latest else {
+            let tests = worst.tests.min(BLIND_DISPATCHES * TESTS_PER_DISPATCH);
+            return SearchLoad { candidates: candidates(0), tests };
         };
-        let candidates = (window * u64::from(most)).min(items.into());
-        (candidates * u64::from(crowded) > TESTS_PER_DISPATCH).then_some(candidates)
+        // The neighbours of a crowded key search it too.
+        let around = crowded.saturating_add(2 * window * RUN);
+        let longest = most.saturating_mul(window).min(around).min(items);
+        SearchLoad {
+            candidates: candidates(longest.saturating_mul(2).min(items)),
+            tests: SearchLoad::of_all(subjects.unwrap_or(crowded), longest).tests,
+        }
     }
 }

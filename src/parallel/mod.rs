@@ -34,5 +34,5 @@ pub use reduce::{FloatSummary, IntSummary, Number, Reduce, UintSummary};
 pub use scan::Scan;
 
 pub(crate) use counting_sort::SortPasses;
-pub(crate) use crowding::{Crowding, TESTS_PER_DISPATCH};
+pub(crate) use crowding::{Crowding, SearchLoad};
 pub(crate) use scan::{ScanKernel, workgroup_scan_wgsl};

@@ -105,6 +105,11 @@ impl Cells {
         (2 * (radius / self.width + 0.501).ceil() as i64 + 1).min(self.count())
     }
 
+    /// The same, if rounding adds none.
+    fn usual_window(&self, radius: f64) -> u32 {
+        (2 * (radius / self.width).ceil() as i64 + 1).min(self.count()) as u32
+    }
+
     /// Every difference between the numbers of two cells in one search.
     fn differences(&self, radius: f64) -> Vec<i64> {
         let near = 1 - self.window(radius)..self.window(radius);
@@ -160,9 +165,9 @@ impl Geometry {
         Ok(Self { axes, shape, tables, reach })
     }
 
-    /// The most cells that one search visits.
-    pub fn window(&self) -> u64 {
-        self.cells_around_block(1).into()
+    /// The most cells that one search visits, but for the odd one that rounding adds.
+    pub fn window(&self) -> u32 {
+        self.axes.iter().map(|cells| cells.usual_window(self.reach)).product()
     }
 
     /// The most cells that the searches from a block of `side`³ cells visit between them.
@@ -174,9 +179,9 @@ impl Geometry {
     /// The spans of a search, but for the odd one that rounding or the end of a table adds.
     pub fn most_spans(&self) -> u32 {
         let [x, y, z] = &self.axes;
-        let rows =
-            |cells: &Cells| (2 * (self.reach / cells.width).ceil() as i64 + 1).min(cells.count());
-        (rows(y) * rows(z)) as u32 * if x.period.is_some() { 2 } else { 1 }
+        y.usual_window(self.reach)
+            * z.usual_window(self.reach)
+            * if x.period.is_some() { 2 } else { 1 }
     }
 
     /// The most buckets that any count up to `points` has.

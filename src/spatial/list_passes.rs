@@ -81,12 +81,14 @@ impl ListPasses {
         if self.needed > self.neighbors.len() {
             self.reserve(recorder.gpu(), u64::from(self.needed) * 5 / 4)?;
         }
-        recorder.clear(&self.total, 0..1)?;
+        // Lists that only an interaction reads are right with any room, so no total is urgent.
+        if !self.format.kept {
+            recorder.clear(&self.total, 0..1)?;
+        }
         let scene = self.count(recorder, scene)?;
         self.scan(recorder, &scene)?;
         self.fill(recorder, &scene, 0..scene.scene.subjects.max(), 0)?;
-        self.totals.push(self.neighbors.len(), recorder.read(&self.total, 0..1)?);
-        Ok(())
+        self.totals.follow(recorder, &self.total, 0..1, self.neighbors.len())
     }
 
     /// Makes room for `entries`, or for as many as one buffer holds.

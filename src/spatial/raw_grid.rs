@@ -10,7 +10,7 @@ use crate::gpu::{
     Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, Store, Tuning, library,
 };
 use crate::lazy::made;
-use crate::parallel::{Crowding, SortPasses};
+use crate::parallel::{Crowding, SearchLoad, SortPasses};
 use crate::{Error, Result, gpu_struct};
 
 gpu_struct! {
@@ -206,13 +206,9 @@ impl RawGrid {
         recorder.dispatch(export, &self.count, &bindings)
     }
 
-    /// The most candidates that a search is expected to have, if that could make a dispatch long.
-    pub fn long_searches(&self) -> Option<u64> {
-        self.crowding.long_searches(
-            self.count.max(),
-            self.geometry.window(),
-            self.tuning.is_software,
-        )
+    /// What a search is expected to cost, by `subjects` or else by the grid's own records.
+    pub fn load(&self, subjects: Option<u32>) -> SearchLoad {
+        self.crowding.load(self.count.max(), self.geometry.window(), subjects)
     }
 
     pub(super) fn catch_up(&mut self) -> Result<()> {

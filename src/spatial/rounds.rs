@@ -6,16 +6,16 @@ use crate::gpu::{
     Bindings, Buffer, Count, Feedback, Gpu, GpuCount, Kernel, Recorder, Shader, library,
 };
 use crate::lazy::made;
-use crate::parallel::TESTS_PER_DISPATCH;
+use crate::parallel::SearchLoad;
 use crate::{Error, Result, gpu_struct};
 
 /// Of the 65,535 loop turns that old Mesa allows, this many are spent on candidates.
 const TURNS_PER_ROUND: u32 = 60_000;
 /// Fewer subjects than this would leave most of a GPU idle.
-const LEAST_SLICE: u64 = 4096;
+const LEAST_SLICE: u32 = 4096;
 
 gpu_struct! {
-    struct RoundWork { first: u32, end: u32, skip: u32, budget: u32, is_final: u32, two: u32 }
+    struct RoundWork { first: u32, end: u32, slice: u32, slices: u32, skip: u32, budget: u32, is_final: u32, two: u32 }
 }
 
 /// The size and shape of one search.
@@ -25,10 +25,7 @@ pub(crate) struct Job {
     pub range: Range<u32>,
     /// What to launch, if that is not one invocation for each subject of the range.
     pub units: Option<Count>,
-    /// The most candidates that a subject can have.
-    pub candidates: u32,
-    /// The candidates that a subject may be expected to have, if that is many.
-    pub long_searches: Option<u64>,
+    pub load: SearchLoad,
     /// The lanes of a vector share their loop turns. This many may each spend a whole budget.
     pub divergence: u32,
 }
@@ -40,8 +37,7 @@ impl Job {
             subjects: subjects.clone(),
             range: 0..subjects.max(),
             units: None,
-            candidates: 0,
-            long_searches: None,
+            load: SearchLoad::default(),
             divergence: 1,
         }
     }
@@ -51,7 +47,8 @@ impl Job {
 #[derive(Default)]
 pub(crate) struct Rounds {
     spill: Option<(Buffer<u32>, GpuCount)>,
-    cut_short: Feedback<u32>,
+    /// The count of invocations that were cut short so far, and its last value.
+    cut_short: (Feedback<u32>, u32),
     was_cut_short: bool,
 }
 
@@ -77,50 +74,40 @@ impl Rounds {
         let gpu = recorder.gpu().clone();
         let budget = TURNS_PER_ROUND / job.divergence;
         let is_limited = kernel.uses("round_spill");
-        let rounds = if is_limited { job.candidates.div_ceil(budget).max(1) } else { 1 };
+        let rounds = if is_limited { job.load.candidates.div_ceil(budget).max(1) } else { 1 };
         if is_limited {
             let states = if rounds > 1 { job.subjects.max() } else { 0 };
             bindings = bindings.buffer("round_spill", self.reserve_spill(&gpu, kernel, states)?);
         }
 
-        let slice = job
-            .long_searches
-            .map_or(u64::MAX, |each| (TESTS_PER_DISPATCH / each.max(1)).max(LEAST_SLICE));
-        let mut first = job.range.start;
-        loop {
-            let end = u64::from(first).saturating_add(slice).min(job.range.end.into()) as u32;
-            let whole = first == 0 && end == job.subjects.max();
-            let subjects = if whole { job.subjects.clone() } else { Count::Known(end - first) };
-            let launch = job.units.clone().unwrap_or(subjects);
-            for round in 0..rounds {
-                let work = RoundWork {
-                    first,
-                    end,
-                    skip: round * budget,
-                    budget,
-                    is_final: u32::from(round + 1 == rounds),
-                    two: 2,
-                };
-                let count = match &mut self.spill {
-                    Some((spill, pending)) if round > 0 => {
-                        pending.max = launch.max();
-                        pending.copy_from(recorder, spill, 0)?;
-                        recorder.clear(spill, 0..1)?;
-                        Count::from(&*pending)
-                    }
-                    _ => launch.clone(),
-                };
-                recorder.dispatch(kernel, count, &bindings.clone().value("round_work", &work))?;
+        let Range { start: first, end } = job.range;
+        let is_whole = first == 0 && end == job.subjects.max();
+        let subjects = if is_whole { job.subjects.clone() } else { Count::Known(end - first) };
+        let slices = job.load.dispatches().min(((end - first) / LEAST_SLICE).max(1).into()) as u32;
+        let mut launch = job.units.clone().unwrap_or(subjects);
+        if slices > 1 {
+            launch = Count::Known(launch.max().div_ceil(slices));
+        }
+        for (slice, round) in
+            (0..slices).flat_map(|slice| (0..rounds).map(move |round| (slice, round)))
+        {
+            if slice > 0 && round == 0 {
+                recorder.split_submit();
             }
-            first = end;
-            if first == job.range.end {
-                break;
+            let mut count = launch.clone();
+            if let Some((spill, pending)) = self.spill.as_mut().filter(|_| round > 0) {
+                pending.max = launch.max();
+                pending.copy_from(recorder, spill, 0)?;
+                recorder.clear(spill, 0..1)?;
+                count = Count::from(&*pending);
             }
+            let (skip, is_final) = (round * budget, u32::from(round + 1 == rounds));
+            let work = RoundWork { first, end, slice, slices, skip, budget, is_final, two: 2 };
+            recorder.dispatch(kernel, count, &bindings.clone().value("round_work", &work))?;
         }
 
         if let Some((spill, _)) = &self.spill {
-            self.cut_short.push((), recorder.read(spill, 1..2)?);
-            recorder.clear(spill, 0..2)?;
+            self.cut_short.0.follow(recorder, spill, 1..2, ())?;
         }
         self.catch_up()
     }
@@ -136,8 +123,10 @@ impl Rounds {
     }
 
     fn catch_up(&mut self) -> Result<()> {
-        while let Some(((), flags)) = self.cut_short.next()? {
-            self.was_cut_short |= flags[0] != 0;
+        let (feedback, last) = &mut self.cut_short;
+        while let Some(((), count)) = feedback.next()? {
+            // A new buffer starts again from zero.
+            self.was_cut_short |= std::mem::replace(last, count[0]) != count[0] && count[0] != 0;
         }
         Ok(())
     }

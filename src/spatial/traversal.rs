@@ -11,7 +11,7 @@ use super::units::Units;
 use crate::Result;
 use crate::error::ensure;
 use crate::gpu::{Bindings, Count, Gpu, Kernel, Recorder, Shader, Source, library};
-use crate::parallel::workgroup_scan_wgsl;
+use crate::parallel::{SearchLoad, workgroup_scan_wgsl};
 
 /// The lanes of old Mesa's vectors.
 pub(super) const LANES: u32 = 8;
@@ -200,11 +200,9 @@ impl Traversal {
             subjects: subjects.clone(),
             range,
             units: units.clone(),
-            candidates: grid.count.max(),
-            long_searches: if everything {
-                Some(grid.count.max().into())
-            } else {
-                grid.long_searches()
+            load: match everything {
+                true => SearchLoad::of_all(subjects.max(), grid.count.max()),
+                false => grid.load((!self.cast.same_set).then(|| subjects.max())),
             },
             divergence: match walk.route {
                 _ if everything => 1,

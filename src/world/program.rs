@@ -2,11 +2,12 @@
 
 use super::channels::Channels;
 use super::compose::{Composition, KernelContext};
-use super::state::{Parts, record_name};
+use super::state::{GridPart, Parts, record_name};
 use crate::Result;
 use crate::entities::Random;
 use crate::error::ensure;
 use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Layout, Recorder, Shader, Source, library};
+use crate::parallel::SearchLoad;
 use crate::spatial::{Cast, Job, Planned, Rounds, Scene, dimensions_of};
 
 /// What a kernel was asked to be. Parts are by name and index.
@@ -215,12 +216,14 @@ impl Program {
             .value("kernel_context", &context);
         match &mut self.body {
             Body::Update(rounds) => {
-                let searched = spec.grids.iter().map(|(_, grid)| &parts.grids[*grid].raw);
-                let long_searches = searched.filter_map(|grid| grid.long_searches()).max();
+                let searched = spec.grids.iter().map(|(_, grid)| &parts.grids[*grid]);
+                let subjects = |grid: &GridPart| (grid.pool != own).then(|| count.max());
+                let tests = searched.map(|grid| grid.raw.load(subjects(grid)).tests).sum();
+                let load = SearchLoad { candidates: 0, tests };
                 rounds.record(
                     recorder,
                     &self.kernel,
-                    &Job { long_searches, ..Job::over(&count) },
+                    &Job { load, ..Job::over(&count) },
                     bindings,
                 )?;
             }

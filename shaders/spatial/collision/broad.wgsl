@@ -72,7 +72,7 @@ fn search_levels() {
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn find_pairs(@builtin(global_invocation_id) id: vec3u) {
-    my_slot = round_work.first + invocation_index(id);
+    my_slot = round_subject(id);
     if my_slot >= min(round_work.end, subjects_levels.colliders) || !round_is_due(my_slot) {
         return;
     }

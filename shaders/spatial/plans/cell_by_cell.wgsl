@@ -4,7 +4,7 @@ var<workgroup> shared_positions: array<GRID_Position, WORKGROUP_SIZE>;
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn traverse(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let unit = workgroup_index(group);
+    let unit = round_workgroup(workgroup_index(group));
     if unit >= unit_count {
         return;
     }

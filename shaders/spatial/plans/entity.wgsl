@@ -2,7 +2,7 @@
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn traverse(@builtin(global_invocation_id) id: vec3u) {
-    let slot = round_work.first + invocation_index(id);
+    let slot = round_subject(id);
     if visit_is_due(slot) {
         visit_begin(slot);
         walk_cells(visit_search());

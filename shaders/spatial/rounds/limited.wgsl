@@ -44,7 +44,7 @@ fn round_is_last(subject: u32, state: RoundState) -> bool {
     if round_seen > round_work.skip + round_work.budget {
         round_spill.entries[subject] = RoundEntry(round_marks | 1u, state);
         atomicStore(&round_spill.unfinished, ~0u);
-        atomicOr(&round_spill.cut_short, round_work.is_final);
+        atomicAdd(&round_spill.cut_short, round_work.is_final);
         return false;
     }
     return true;
@@ -57,6 +57,6 @@ fn round_end() {
         turns++;
     }
     if turns != 2u {
-        atomicStore(&round_spill.cut_short, 1u);
+        atomicAdd(&round_spill.cut_short, 1u);
     }
 }

@@ -7,7 +7,7 @@ use crate::error::ensure;
 use crate::gpu::{
     Bindings, Buffer, Count, Gpu, GpuCount, GpuType, Kernel, Recorder, Shader, Store, library,
 };
-use crate::parallel::{Crowding, SortPasses};
+use crate::parallel::{Crowding, SearchLoad, SortPasses};
 use crate::spatial::RecordFormat;
 use crate::{Error, Result, gpu_struct};
 
@@ -235,14 +235,15 @@ impl Colliders {
             .import(levels_wgsl(name))
     }
 
-    /// The most candidates that a search is expected to have, if that could make a dispatch long.
-    pub(super) fn long_searches(&self, gpu: &Gpu) -> Option<u64> {
+    /// What a search is expected to cost, by `subjects` or else by its own colliders.
+    pub(super) fn load(&self, subjects: Option<u32>) -> SearchLoad {
         let count = self.count.max();
-        if self.desc.brute_force {
-            Some(count.into())
-        } else {
-            self.crowding.long_searches(count, 45, gpu.tuning().is_software)
-        }
+        let load = match self.desc.brute_force {
+            true => SearchLoad::of_all(subjects.unwrap_or(count), count),
+            false => self.crowding.load(count, 45, subjects),
+        };
+        // Levels share buckets, so a collider can be a candidate more than once.
+        SearchLoad { candidates: load.candidates.saturating_mul(2), ..load }
     }
 }
 

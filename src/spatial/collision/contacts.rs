@@ -195,7 +195,7 @@ impl Contacts {
                 subjects.count.max() + 4,
             )?;
             self.lengths.reserve(recorder.gpu(), "colliders", subjects.count.max())?;
-            let (job, bindings) = self.pass(recorder.gpu(), direction, subjects, near, 0);
+            let (job, bindings) = self.pass(direction, subjects, near, 0);
             let counting = bindings.clone().buffer("pair_starts", &self.lengths);
             self.rounds.record(recorder, &self.count_pairs, &job, counting)?;
             inspect(recorder, Column::first(&self.lengths, &subjects.count)?)?;
@@ -216,7 +216,7 @@ impl Contacts {
         count: &Count,
     ) -> Result<()> {
         for (direction, (subjects, near)) in directions(first, second).into_iter().enumerate() {
-            let (job, bindings) = self.pass(recorder.gpu(), direction, subjects, near, first_pair);
+            let (job, bindings) = self.pass(direction, subjects, near, first_pair);
             self.rounds.record(recorder, &self.fill_pairs, &job, bindings)?;
         }
         let bindings = Bindings::new()
@@ -238,16 +238,13 @@ impl Contacts {
 
     fn pass(
         &self,
-        gpu: &Gpu,
         direction: usize,
         subjects: &Colliders,
         near: &Colliders,
         first_pair: u32,
     ) -> (Job, Bindings) {
         let job = Job {
-            // Levels share buckets, so a collider can be a candidate more than once.
-            candidates: near.count.max().saturating_mul(2),
-            long_searches: near.long_searches(gpu),
+            load: near.load((!self.same_set).then(|| subjects.count.max())),
             divergence: if self.flattens { 2 } else { LANES },
             ..Job::over(&subjects.count)
         };
