@@ -44,7 +44,7 @@ fn attachment(
     size: UVec2,
     format: TextureFormat,
     sample_count: u32,
-) -> wgpu::TextureView {
+) -> Result<wgpu::TextureView> {
     let shown = if (format, sample_count) == (FORMAT, 1) {
         TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING
     } else {
@@ -60,7 +60,10 @@ fn attachment(
         usage: TextureUsages::RENDER_ATTACHMENT | shown,
         view_formats: &[],
     };
-    gpu.device().create_texture(&descriptor).create_view(&Default::default())
+    let bytes = 4 * u64::from(size.x) * u64::from(size.y) * u64::from(sample_count);
+    gpu.allocate("a picture", bytes, |device| {
+        device.create_texture(&descriptor).create_view(&Default::default())
+    })
 }
 
 /// Pixels from one row to the next in a buffer.
@@ -103,9 +106,9 @@ impl Film {
         gpu.check_fits("pixels", pixels, 4 * u64::from(samples))?;
         check_host_fits("pixels", pixels, 16 + 8 * u64::from(samples))?;
         let multisampled = (samples > 1).then(|| attachment(gpu, size, FORMAT, samples));
-        let made =
-            (attachment(gpu, size, FORMAT, 1), attachment(gpu, size, DEPTH, samples), multisampled);
-        gpu.check().map(|()| made)
+        let (picture, depth) =
+            (attachment(gpu, size, FORMAT, 1)?, attachment(gpu, size, DEPTH, samples)?);
+        Ok((picture, depth, multisampled.transpose()?))
     }
 
     /// Changes its size. [`Film::texture`] is then another.
