@@ -42,7 +42,9 @@ pub(super) fn wave(trial: &mut Trial) -> Result<()> {
 fn time_entities(trial: &mut Trial, model: &Model) -> Result<()> {
     let mut simulation = trial.start(model)?;
     simulation.run_blocking(3)?;
-    trial.time("", || simulation.run_blocking(1).and_then(|()| simulation.drain().map(drop)))
+    trial.time_steps(|steps| {
+        simulation.run_blocking(steps).and_then(|()| simulation.drain().map(drop))
+    })
 }
 
 pub(super) fn hit(trial: &mut Trial) -> Result<()> {

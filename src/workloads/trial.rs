@@ -8,6 +8,9 @@ use crate::memory::peak_memory;
 use crate::sims::{Model, Setup, Simulation};
 use crate::{Error, Result};
 
+/// Long enough for many steps to share a submit on hardware.
+const SECONDS_PER_REPEAT: f64 = 0.05;
+
 /// How thoroughly to measure.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Effort {
@@ -98,7 +101,15 @@ impl<'a> Trial<'a> {
         self.note(variant, || seconds_of(&mut work))
     }
 
-    /// The same, for work that says how many seconds of it count.
+    /// Adds the figure for one step of many that `run` is asked for at once.
+    pub fn time_steps(&mut self, mut run: impl FnMut(u64) -> Result<()>) -> Result<()> {
+        run(1)?;
+        let steps = ((SECONDS_PER_REPEAT / seconds_of(|| run(1))?) as u64).clamp(1, 256);
+        let milliseconds = self.effort.median_milliseconds(|| seconds_of(|| run(steps)))?;
+        self.add("", milliseconds / steps as f64, || run(1))
+    }
+
+    /// The same as [`Trial::time`], for work that says how many seconds of it count.
     pub fn note(&mut self, variant: &str, mut work: impl FnMut() -> Result<f64>) -> Result<()> {
         let milliseconds = self.effort.median_milliseconds(&mut work)?;
         self.add(variant, milliseconds, || work().map(drop))

@@ -17,9 +17,6 @@ use crate::lattice::{
 use crate::world::Checkpoint;
 use crate::{Error, Result, parameters};
 
-/// Dispatches in one submit.
-const BATCHES_PER_SUBMIT: u64 = 64;
-
 /// The model `life`.
 pub const MODEL: Model = Model {
     name: "life",
@@ -225,12 +222,12 @@ impl Simulation for Life {
                 if !device.edits.is_empty() {
                     gpu.run_blocking(|recorder| device.board(recorder).map(drop))?;
                 }
-                let at_once = BATCHES_PER_SUBMIT * u64::from(device.board.batch(&gpu));
-                for done in (0..steps).step_by(at_once as usize) {
-                    gpu.run_blocking(|recorder| {
-                        device.board.step(recorder, at_once.min(steps - done))
-                    })?;
-                }
+                let (batch, mut left) = (u64::from(device.board.batch(&gpu)), steps);
+                gpu.run_steps_blocking(steps.div_ceil(batch), |recorder| {
+                    let generations = batch.min(left);
+                    left -= generations;
+                    device.board.step(recorder, generations)
+                })?;
             }
         }
         self.steps += steps;
