@@ -162,3 +162,30 @@ fn a_boid_takes_at_most_128_bytes_and_a_steady_step_allocates_nothing() {
     assert!(before.bytes <= 128 * 100_000, "{before:?}");
     assert_eq!(gpu.usage().allocations, before.allocations);
 }
+
+#[test]
+fn a_comparison_cannot_exempt_a_whole_flock() {
+    // Each has a neighbour at exactly the radius.
+    let params = BoidsParams::default();
+    let boid = |i| Boid { position: Vec3::X * params.radius * i as f32, velocity: Vec3::Y };
+    let before: Vec<_> = (0..9).map(boid).collect();
+    let wrong: Vec<_> = before.iter().map(|&it| Boid { velocity: Vec3::Z, ..it }).collect();
+    fails(compare_step(&params, &before, &wrong, &before), &["9 of 9", "at most 2"]);
+}
+
+#[test]
+#[ignore = "it takes a minute on a software adapter, so scripts/test-drivers runs it"]
+fn a_settled_flock_of_100_000_steps_as_the_cpu_reference_does() {
+    let mut boids = Boids::new(gpu(), 1, BoidsParams::default(), Plan::Auto).unwrap();
+    boids.set_count(100_000).and(boids.run_blocking(600)).unwrap();
+    for _ in 0..3 {
+        let before = boids.read_blocking().unwrap();
+        let mut flock = Flock::new(&before, boids.params.clone(), Plan::Auto).unwrap();
+        flock.step();
+        let after = boids.run_blocking(1).and(boids.read_blocking()).unwrap();
+        println!(
+            "{} exempt",
+            compare_step(&boids.params, &before, &after, &flock.boids()).unwrap()
+        );
+    }
+}

@@ -1,19 +1,22 @@
 //! The GPU's flock against the CPU's, one step at a time from the same state.
 
 use super::{Boid, Boids, BoidsParams, Flock};
-use crate::Result;
 use crate::compare::{at, same_entities};
 use crate::entities::{Entity, Handle};
 use crate::gpu::Gpu;
 use crate::sims::{Live, Simulation};
 use crate::spatial::Plan;
+use crate::{Error, Result};
 
 const TOLERANCE: f32 = 1e-4;
 /// A boid this close to a threshold may fall on either side of it.
 const MARGIN: f64 = 1e-5;
+/// Few boids are within the margin, and rounding, which is far finer, tips few of those.
+const BOIDS_PER_EXEMPTION: usize = 1000;
 
 /// Checks that two results of one step from `before` agree to 1e-4, and returns how many boids
-/// were exempt because they, or a neighbour, were within 1e-5 of a threshold.
+/// were exempt because they, or a neighbour, were within 1e-5 of a threshold. More than two
+/// and one in a thousand is an error.
 pub fn compare_step(
     params: &BoidsParams,
     before: &[Boid],
@@ -26,7 +29,15 @@ pub fn compare_step(
                 .get(boid.handle.id as usize)
                 .is_some_and(|me| is_near_a_threshold(params, before, me))
     };
-    same_entities(&numbered(ours), &numbered(theirs), TOLERANCE, is_exempt)
+    let exempt = same_entities(&numbered(ours), &numbered(theirs), TOLERANCE, is_exempt)?;
+    let most = 2 + before.len() / BOIDS_PER_EXEMPTION;
+    match exempt <= most {
+        true => Ok(exempt),
+        false => Err(Error::Simulation(format!(
+            "{exempt} of {} boids differ at a threshold, but chance explains at most {most}",
+            before.len()
+        ))),
+    }
 }
 
 fn numbered(boids: &[Boid]) -> Vec<Entity<Boid>> {
