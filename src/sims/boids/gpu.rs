@@ -6,7 +6,7 @@ use glam::{Vec3, Vec4};
 
 use super::{Boid, BoidsParams};
 use crate::entities::PoolDesc;
-use crate::gpu::{Buffer, Column, Gpu, Shader};
+use crate::gpu::{Buffer, Column, Gpu, Receipts, Recorder, Shader};
 use crate::parallel::Reduce;
 use crate::render::Mesh;
 use crate::sims::{Live, Parameter, Parameters, Show, Simulation, State};
@@ -51,6 +51,8 @@ pub struct Boids {
     ids: Vec<Range<u32>>,
     /// The ids that have yet to be given a place.
     unplaced: Vec<Range<u32>>,
+    /// Those whose encoder may yet be dropped.
+    placed: Receipts<Range<u32>>,
     /// The box around the boids that were added as they are.
     added: [Vec3; 2],
 }
@@ -81,6 +83,7 @@ impl Boids {
             fly,
             ids: Vec::new(),
             unplaced: Vec::new(),
+            placed: Receipts::default(),
             dart: None,
             added: NOWHERE,
         })
@@ -128,7 +131,7 @@ impl Boids {
 
     /// Submits steps, and resolves when they have finished.
     pub async fn run(&mut self, steps: u64) -> Result<()> {
-        if !self.unplaced.is_empty() {
+        if self.has_unplaced() {
             self.world.gpu().clone().run(|recorder| self.place_new(recorder.encoder())).await?;
         }
         let step = self.stepper()?;
@@ -146,10 +149,17 @@ impl Boids {
         pollster::block_on(self.read())
     }
 
+    fn has_unplaced(&mut self) -> bool {
+        self.unplaced.splice(..0, self.placed.take_dropped().latest.into_iter().rev());
+        !self.unplaced.is_empty()
+    }
+
     pub(super) fn place_new(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         let half_box = self.params.half_box(self.count());
-        for ids in self.unplaced.drain(..) {
+        while self.has_unplaced() {
+            let ids = self.unplaced.remove(0);
             let scatter = Scatter { first_id: ids.start, end_id: ids.end, half_box };
+            self.placed.issue(&mut Recorder::new(self.world.gpu(), encoder), ids);
             self.world.edit(encoder, |step| step.run(self.scatter, &scatter))?;
         }
         Ok(())
@@ -256,6 +266,7 @@ impl Simulation for Boids {
     }
 
     fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        self.run_blocking(0)?;
         checkpoint.put_number("count", self.count().into());
         checkpoint.put("boids.added", &[self.added]);
         self.world.save_blocking(checkpoint)
@@ -267,6 +278,7 @@ impl Simulation for Boids {
         ids.sort_unstable();
         self.ids =
             ids.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len() as u32).collect();
+        self.placed = Receipts::default();
         (self.unplaced, self.added) =
             (Vec::new(), checkpoint.value("boids.added").unwrap_or(NOWHERE));
         // The grid keeps the saved order only if its settings do not change afterwards.

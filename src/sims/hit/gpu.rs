@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::show::Wires;
 use super::{HitParams, Pilot, Target};
 use crate::entities::PoolDesc;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Receipts, Recorder};
 use crate::sims::particles::Bursts;
 use crate::sims::{Live, ModelEvent, Parameter, Parameters, Show, Simulation, State};
 use crate::world::{Checkpoint, EntityKernel, Events, Pool, Step, World};
@@ -40,6 +40,8 @@ pub struct Hit {
     pub targets: Pool<Target>,
     /// The kernel that has yet to give the targets their places.
     scatter: Option<EntityKernel<f32>>,
+    /// The same, until it is known that its encoder was not dropped.
+    scattered: Receipts<EntityKernel<f32>>,
     pub(super) players: Pool<u32>,
     /// Made when they are first drawn.
     pub(super) wires: Option<Wires>,
@@ -91,6 +93,7 @@ impl Hit {
             world,
             targets,
             scatter,
+            scattered: Receipts::default(),
             players,
             wires: None,
             destroy,
@@ -109,17 +112,23 @@ impl Hit {
 
     /// Submits steps, and resolves when they have finished.
     pub async fn run(&mut self, steps: u64) -> Result<()> {
-        if self.scatter.is_some() {
+        if self.unrun_scatter().is_some() {
             self.world.gpu().clone().run(|recorder| self.place_targets(recorder.encoder())).await?;
         }
         let step = self.stepper()?;
         self.world.run(steps, step).await
     }
 
+    fn unrun_scatter(&mut self) -> Option<EntityKernel<f32>> {
+        self.scatter = self.scatter.or(self.scattered.take_dropped().latest.pop());
+        self.scatter
+    }
+
     pub(super) fn place_targets(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        self.scatter.take().map_or(Ok(()), |scatter| {
-            self.world.edit(encoder, |step| step.run(scatter, &self.params.extent))
-        })
+        let Some(scatter) = self.unrun_scatter() else { return Ok(()) };
+        self.scattered.issue(&mut Recorder::new(self.world.gpu(), encoder), scatter);
+        self.scatter = None;
+        self.world.edit(encoder, |step| step.run(scatter, &self.params.extent))
     }
 
     pub(super) fn stepper(&self) -> Result<impl FnMut(&mut Step) -> Result<()> + use<>> {
@@ -174,13 +183,15 @@ impl Simulation for Hit {
     }
 
     fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        self.run_blocking(0)?;
         checkpoint.put_number("count", self.world.status(self.targets)?.count.into());
         self.pilot.save(checkpoint);
         self.world.save_blocking(checkpoint)
     }
 
     fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        (self.scatter, self.pilot) = (None, Pilot::saved(checkpoint));
+        (self.scatter, self.scattered, self.pilot) =
+            (None, Receipts::default(), Pilot::saved(checkpoint));
         self.world.restore_blocking(checkpoint)
     }
 }

@@ -9,7 +9,7 @@ pub use reference::Pond;
 
 use super::{Live, Model, Parameters, Setup, Shape, Show, Simulation, State};
 use crate::error::ensure;
-use crate::gpu::{Bindings, Buffer, Gpu, Recorder, Shader};
+use crate::gpu::{Bindings, Buffer, Gpu, Receipts, Recorder, Shader};
 use crate::lattice::{Board, BoardDesc, Edges, Stencil};
 use crate::parallel::Reduce;
 use crate::world::Checkpoint;
@@ -77,6 +77,8 @@ pub struct Wave {
     /// What the next recorder is to do first.
     start: Option<Start>,
     steps: u64,
+    /// The start and the steps from before each encoder that may yet be dropped.
+    receipts: Receipts<(Option<Start>, u64)>,
 }
 
 enum Start {
@@ -98,11 +100,32 @@ impl Wave {
     fn with(gpu: &Gpu, size: UVec2, start: Start) -> Result<Self> {
         let board = Board::new(gpu, &BoardDesc { size, edges: Edges::Torus })?;
         let ripple = Stencil::new(gpu, &board, wgsl!("../../../shaders/sims/wave/ripple.wgsl"))?;
-        Ok(Self { board, gpu: gpu.clone(), ripple, start: Some(start), steps: 0 })
+        Ok(Self {
+            board,
+            gpu: gpu.clone(),
+            ripple,
+            start: Some(start),
+            steps: 0,
+            receipts: Receipts::default(),
+        })
+    }
+
+    fn undo_dropped(&mut self) -> Result<()> {
+        if let Some(earlier) = self.receipts.take_dropped().oldest("stepped the wave")? {
+            (self.start, self.steps) = earlier;
+        }
+        Ok(())
     }
 
     fn begin(&mut self, recorder: &mut Recorder) -> Result<()> {
-        match self.start.take() {
+        self.undo_dropped()?;
+        let begun = self.write_start(recorder);
+        self.receipts.issue(recorder, (self.start.take(), self.steps));
+        begun
+    }
+
+    fn write_start(&mut self, recorder: &mut Recorder) -> Result<()> {
+        match &self.start {
             Some(Start::From(levels)) => {
                 self.board.write(recorder, UVec2::ZERO, levels.size.x, &levels.cells)
             }
@@ -112,7 +135,7 @@ impl Wave {
                     &self.board,
                     wgsl!("../../../shaders/sims/wave/scatter.wgsl"),
                 )?;
-                scatter.seed = seed;
+                scatter.seed = *seed;
                 scatter.record(recorder, &mut self.board, &())
             }
             None => Ok(()),
@@ -162,6 +185,7 @@ impl Live for Wave {
 
 impl Simulation for Wave {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        self.undo_dropped()?;
         if self.start.is_some() {
             self.gpu.clone().run_blocking(|recorder| self.begin(recorder))?;
         }
@@ -204,6 +228,7 @@ impl Simulation for Wave {
     }
 
     fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.receipts = Receipts::default();
         (self.start, self.steps) =
             (Some(Start::From(Levels::saved(checkpoint)?)), checkpoint.number("step")?);
         Ok(())
