@@ -55,8 +55,8 @@ pub enum Error {
     #[error("cannot open a window: {0}")]
     Window(String),
 
-    /// The encoder that held a read-back was dropped, so there is nothing to wait for.
-    #[error("the encoder that held this read-back was dropped without a submit")]
+    /// The work that held a read-back was dropped, so there is nothing to wait for.
+    #[error("this read-back was dropped: its encoder was not submitted, or its step was run again")]
     NotSubmitted,
 
     /// A file could not be opened, read or written.

@@ -104,7 +104,7 @@ impl Binder {
                 bytes += memory.raw.size();
             }
             resources.push(resource);
-            offsets.extend(is_uniform.then_some(offset));
+            offsets.extend(slot.has_dynamic_offset().then_some(offset));
         }
 
         let mut cache = lock(&self.bind_groups);

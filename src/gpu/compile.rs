@@ -38,14 +38,19 @@ pub(super) struct Pipeline {
     pub items_per_workgroup: u32,
 }
 
-/// Compiled pipelines by label and text, so that two grids compile their kernels once.
+/// Compiled pipelines by label, text and items a workgroup, so that two grids compile their
+/// kernels once.
 #[derive(Default)]
-pub(super) struct Pipelines(Mutex<HashMap<(String, String), Arc<Pipeline>>>);
+pub(super) struct Pipelines(Mutex<HashMap<(String, String, u32), Arc<Pipeline>>>);
 
 impl Pipelines {
     pub fn get(&self, gpu: &Gpu, shader: &Shader, entry_point: &str) -> Result<Arc<Pipeline>> {
         let composed = shader.compose();
-        let key = (format!("{}.{entry_point}", shader.label), composed.text.clone());
+        let key = (
+            format!("{}.{entry_point}", shader.label),
+            composed.text.clone(),
+            shader.items_per_workgroup(),
+        );
         if let Some(pipeline) = lock(&self.0).get(&key) {
             return Ok(pipeline.clone());
         }
@@ -231,6 +236,7 @@ fn check_limits(
 ) -> Result<(), String> {
     let buffers = || slots.iter().filter_map(Slot::buffer_type);
     let uniforms = buffers().filter(|&ty| ty == BufferBindingType::Uniform).count() as u32;
+    let dynamic_uniforms = slots.iter().filter(|slot| slot.has_dynamic_offset()).count() as u32;
     let storage_textures = slots
         .iter()
         .filter(|slot| matches!(slot.entry.ty, BindingType::StorageTexture { .. }))
@@ -255,7 +261,7 @@ fn check_limits(
     within! {
         max_storage_buffers_per_shader_stage >= buffers().count() as u32 - uniforms,
         max_storage_textures_per_shader_stage >= storage_textures,
-        max_dynamic_uniform_buffers_per_pipeline_layout >= uniforms,
+        max_dynamic_uniform_buffers_per_pipeline_layout >= dynamic_uniforms,
         max_compute_workgroup_storage_size >= shared_bytes,
         max_compute_workgroup_size_x >= workgroup_size,
         max_compute_invocations_per_workgroup >= workgroup_size,

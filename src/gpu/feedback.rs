@@ -20,6 +20,17 @@ impl<T: GpuType, Tag> Feedback<T, Tag> {
         self.0.push_back((tag, readback));
     }
 
+    /// Asks for values as they are at this point.
+    pub fn request(
+        &mut self,
+        recorder: &mut Recorder,
+        buffer: &Buffer<T>,
+        range: Range<u32>,
+        tag: Tag,
+    ) -> Result<()> {
+        recorder.read_at_once(buffer, range).map(|readback| self.push(tag, readback))
+    }
+
     /// Asks for values as they will be when the recorder's pass ends, so that it need not end now.
     /// Of several requests in one pass, only the last is answered.
     pub fn follow(
@@ -35,8 +46,9 @@ impl<T: GpuType, Tag> Feedback<T, Tag> {
         Ok(())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// Of those that are on their way.
+    pub fn tags(&self) -> impl Iterator<Item = &Tag> {
+        self.0.iter().map(|(tag, _)| tag)
     }
 
     /// The oldest read-back, if it has arrived. Those of dropped encoders are passed over.

@@ -1,5 +1,6 @@
 //! A compiled compute entry point.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::binder::Binder;
@@ -25,6 +26,13 @@ impl Kernel {
     /// Whether the kernel, or anything that it calls, uses the variable.
     pub fn uses(&self, name: &str) -> bool {
         self.binder.interface.slots.iter().any(|slot| slot.name == name)
+    }
+
+    /// The functions that its shader's entry points can reach.
+    pub(crate) fn calls(&self) -> HashSet<String> {
+        let mut module = self.binder.interface.module.clone();
+        naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+        module.functions.iter().filter_map(|(_, function)| function.name.clone()).collect()
     }
 
     /// The buffers and the textures among `bindings` that the kernel can write.

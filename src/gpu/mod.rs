@@ -74,6 +74,7 @@ pub(crate) use batches::Batches;
 pub(crate) use drawing::{BoundDraw, DrawPipeline};
 pub(crate) use feedback::Feedback;
 pub(crate) use layout::{decode, encode};
+pub(crate) use readback::Attempt;
 pub(crate) use shader::library;
 pub(crate) use store::{Store, StoreFormat};
 

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use futures_channel::oneshot;
 
@@ -35,6 +35,23 @@ impl StagingPool {
     }
 }
 
+/// Work that may be discarded and done again. What it reads back arrives once it is confirmed, and
+/// never if it is dropped instead.
+#[derive(Clone, Default)]
+pub(crate) struct Attempt(Arc<Mutex<Vec<oneshot::Sender<()>>>>);
+
+impl Attempt {
+    pub(super) fn confirmation(&self) -> oneshot::Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        lock(&self.0).push(sender);
+        receiver
+    }
+
+    pub fn confirm(self) {
+        lock(&self.0).drain(..).for_each(|sender| _ = sender.send(()));
+    }
+}
+
 type Mapped = Result<(), wgpu::BufferAsyncError>;
 
 /// Values on their way to the host. Made by [`Recorder::read`](super::Recorder::read).
@@ -43,6 +60,8 @@ pub struct Readback<T> {
     staging: wgpu::Buffer,
     bytes: u64,
     mapped: oneshot::Receiver<Mapped>,
+    /// Present while it is part of an [`Attempt`] that has not been confirmed.
+    pub(super) confirmed: Option<oneshot::Receiver<()>>,
     element: PhantomData<T>,
 }
 
@@ -77,23 +96,43 @@ impl<T: GpuType> Readback<T> {
             drop(awaited);
         });
         let copy = StagingCopy { source: source.clone(), range, staging: staging.clone() };
-        Ok((Self { gpu: gpu.clone(), staging, bytes, mapped, element: PhantomData }, copy))
+        Ok((
+            Self {
+                gpu: gpu.clone(),
+                staging,
+                bytes,
+                mapped,
+                confirmed: None,
+                element: PhantomData,
+            },
+            copy,
+        ))
     }
 
     /// The values, once, if they have arrived. They do so during a later submit or device poll.
     ///
-    /// Fails with [`Error::NotSubmitted`] if the encoder was dropped.
+    /// Fails with [`Error::NotSubmitted`] if the encoder was dropped, or if
+    /// [`World::run`](crate::world::World::run) went back over the step that asked for them.
     pub fn try_take(&mut self) -> Result<Option<Vec<T>>> {
         self.try_take_with(decode)
     }
 
     pub(super) fn try_take_with<R>(&mut self, read: impl FnOnce(&[u8]) -> R) -> Result<Option<R>> {
+        if let Some(confirmed) = &mut self.confirmed {
+            if confirmed.try_recv().map_err(|_| Error::NotSubmitted)?.is_none() {
+                return Ok(None);
+            }
+            self.confirmed = None;
+        }
         let mapped = self.mapped.try_recv().map_err(|_| Error::NotSubmitted)?;
         mapped.map(|mapped| self.open(mapped, read)).transpose()
     }
 
     /// Resolves to the values. Submit the encoder first.
     pub async fn wait(mut self) -> Result<Vec<T>> {
+        if let Some(confirmed) = self.confirmed.take() {
+            confirmed.await.map_err(|_| Error::NotSubmitted)?;
+        }
         if let Some(values) = self.try_take()? {
             return Ok(values);
         }

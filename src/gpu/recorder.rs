@@ -12,12 +12,15 @@ use super::profiler::Timestamps;
 use super::readback::StagingCopy;
 use super::submit::{Awaited, Submission};
 use super::uniforms::{PAGE_BYTES, UniformWriter};
-use super::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Readback, lock};
+use super::{Attempt, Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Readback, lock};
 use crate::Result;
 use crate::error::ensure;
 
 /// Agrees with `prelude.wgsl`.
 const WORKGROUPS_PER_ROW: u32 = 1024;
+
+/// What one invocation of a strided dispatch takes at most.
+const MOST_ITEMS_EACH: u32 = 256;
 
 /// The passes in one of teem's submits. Each takes up to three of Metal's 4,096 command buffers.
 pub(super) const MOST_PASSES: u32 = 256;
@@ -144,6 +147,18 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
+    /// Runs a kernel whose invocations take items in turn, of which there are at most `most` and
+    /// probably far fewer.
+    pub(crate) fn dispatch_strided(
+        &mut self,
+        kernel: &Kernel,
+        most: u32,
+        bindings: &Bindings,
+    ) -> Result<()> {
+        let invocations = (most / MOST_ITEMS_EACH).max(self.gpu.tuning().busy_invocations);
+        self.dispatch(kernel, invocations.min(most), bindings)
+    }
+
     /// Begins a render pass, which a profiler times as it does a dispatch.
     pub(crate) fn render_pass(
         &mut self,
@@ -238,6 +253,26 @@ impl<'a> Recorder<'a> {
 
     /// Sends a range of elements, as they are at this point, to the host.
     pub fn read<T: GpuType>(
+        &mut self,
+        buffer: &Buffer<T>,
+        range: Range<u32>,
+    ) -> Result<Readback<T>> {
+        let mut readback = self.read_at_once(buffer, range)?;
+        let attempt =
+            self.submission.as_ref().and_then(|submission| lock(submission).attempt.clone());
+        readback.confirmed = attempt.map(|attempt| attempt.confirmation());
+        Ok(readback)
+    }
+
+    /// Holds back what is read from here on, in a submit of teem's, until `attempt` is confirmed.
+    pub(crate) fn make_part_of(&mut self, attempt: &Attempt) {
+        self.submission
+            .iter()
+            .for_each(|submission| lock(submission).attempt = Some(attempt.clone()));
+    }
+
+    /// As [`Recorder::read`], whatever becomes of the attempt.
+    pub(super) fn read_at_once<T: GpuType>(
         &mut self,
         buffer: &Buffer<T>,
         range: Range<u32>,

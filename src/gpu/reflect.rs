@@ -33,6 +33,13 @@ impl Slot {
             }
             _ => (variable.ty, None),
         };
+        let mut ty = binding_type(variable.space, inner)?;
+        // A count is always a whole buffer, and a kernel can have only eight dynamic offsets.
+        if let (BindingType::Buffer { has_dynamic_offset, .. }, Some("Launch")) =
+            (&mut ty, module.types[variable.ty].name.as_deref().filter(|_| !is_users))
+        {
+            *has_dynamic_offset = false;
+        }
         Ok(Self {
             name: variable.name.clone().unwrap_or_default(),
             location,
@@ -40,7 +47,7 @@ impl Slot {
             entry: wgpu::BindGroupLayoutEntry {
                 binding: variable.binding.as_ref().map_or(0, |binding| binding.binding),
                 visibility: wgpu::ShaderStages::NONE,
-                ty: binding_type(variable.space, inner)?,
+                ty,
                 count: None,
             },
             size: inner.size(module.to_ctx()).into(),
@@ -54,6 +61,10 @@ impl Slot {
             BindingType::Buffer { ty, .. } => Some(ty),
             _ => None,
         }
+    }
+
+    pub fn has_dynamic_offset(&self) -> bool {
+        matches!(self.entry.ty, BindingType::Buffer { has_dynamic_offset: true, .. })
     }
 
     pub fn is_writable(&self) -> bool {

@@ -1,7 +1,6 @@
 //! Composing a shader from WGSL files, struct declarations and constants.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
@@ -34,9 +33,16 @@ impl Source {
         Ok(Self { path: Some(path.to_owned()), ..Self::new(path.display().to_string(), text) })
     }
 
-    /// The file that it was read from.
-    pub(crate) fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
+    /// Takes the text that its file has now, if it was read from one, and says whether that differs.
+    pub(crate) fn reread(&mut self) -> bool {
+        // Editors remove a file for a moment as they save it.
+        let Some(Ok(now)) = self.path.as_ref().map(Self::read) else { return false };
+        std::mem::replace(&mut self.text, now.text) != self.text
+    }
+
+    /// Its name without folders, the same on every system.
+    pub(crate) fn file_name(&self) -> &str {
+        self.name.rsplit(['/', '\\']).next().unwrap_or_default()
     }
 
     /// Its name without folders or extension.
@@ -183,15 +189,14 @@ impl Shader {
         }
     }
 
-    /// Every name in the users' WGSL, outside line comments.
-    pub(crate) fn user_words(&self) -> HashSet<String> {
-        let lines = self
-            .sources
-            .iter()
-            .filter(|source| !source.built_in)
-            .flat_map(|source| source.text.lines());
-        let code = lines.map(|line| line.split("//").next().unwrap_or_default());
-        code.flat_map(|code| code.split(ends_word)).map(str::to_owned).collect()
+    /// Whether the word is anywhere in its text.
+    pub(crate) fn mentions(&self, word: &str) -> bool {
+        self.sources.iter().any(|source| source.text.split(ends_word).any(|found| found == word))
+    }
+
+    /// As [`Source::reread`], for all of its files.
+    pub(crate) fn reread(&mut self) -> bool {
+        self.sources.iter_mut().map(Source::reread).filter(|&changed| changed).count() > 0
     }
 
     pub(crate) fn label(&self) -> &str {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use futures_channel::oneshot;
 
 use super::device::device_error;
-use super::{Gpu, Recorder, lock};
+use super::{Attempt, Gpu, Recorder, lock};
 use crate::Result;
 
 /// Held by each callback of some work that somebody is waiting for.
@@ -19,6 +19,7 @@ pub(super) struct Submission {
     pub earlier: Vec<wgpu::CommandEncoder>,
     /// In the encoder that is being recorded.
     pub passes: u32,
+    pub attempt: Option<Attempt>,
 }
 
 /// Work that has been submitted.
@@ -88,6 +89,7 @@ impl Gpu {
             awaited: Some(Arc::new(sender)),
             earlier: Vec::new(),
             passes: 0,
+            attempt: None,
         }));
         let mut encoder = self.device().create_command_encoder(&Default::default());
         let address = std::ptr::from_ref(&encoder).addr();

@@ -127,8 +127,17 @@ impl Contacts {
             self.reserve(recorder.gpu(), 2 * u64::from(self.needed))?;
         }
         self.count_pairs(recorder, first, second, |_, _| Ok(()))?;
-        self.feedback.push(self.room(), recorder.read(&self.totals, 0..1)?);
+        self.feedback.request(recorder, &self.totals, 0..1, self.room())?;
         self.find(recorder, first, second, 0, &self.stored.up_to(self.room(), self.needed))
+    }
+
+    /// Makes room for `pairs` ahead of need, as far as the device allows.
+    pub(crate) fn keep_room(&mut self, gpu: &Gpu, pairs: u64) -> Result<()> {
+        if pairs > self.room().into() {
+            self.reserve(gpu, pairs.next_power_of_two())
+        } else {
+            Ok(())
+        }
     }
 
     /// The contacts. Get them after each search; those past [`Contacts::count`] are left over.
