@@ -111,16 +111,22 @@ fn pools(gpu: &Gpu) -> Result<String> {
         .events("deaths", deaths)
         .build()?;
     world.spawn_copies(pool, 0u32, 20_000)?;
+    let mut extensions = std::collections::HashMap::new();
     let reference = |step, entities: &mut Vec<Entity<u32>>| {
-        let (random, mut children) = (Random::new(1, step, 0), Vec::new());
+        let (random, mut children) = (Random::of_kernel(1, step, "breed.wgsl", 0), Vec::new());
         entities.retain_mut(|Entity { handle, value, .. }| {
+            let is_born = handle.id >= Handle::FIRST_BORN_ID;
+            let random = random.extended(if is_born { extensions[&handle.key] } else { 0 });
             *value = random.bits(handle.key, 0).x;
             let child = Entity {
                 handle: Handle { id: 0, key: random.child_key(handle.key, 0, 0) },
                 enabled: true,
                 value: *value / 4,
             };
-            children.extend((*value % 4 == 0).then_some(child));
+            if *value % 4 == 0 {
+                extensions.insert(child.handle.key, random.child_extension(handle.key, 0, 0));
+                children.push(child);
+            }
             expected.extend((*value % 5 == 0).then_some((step, *handle, *value)));
             *value % 5 != 0
         });

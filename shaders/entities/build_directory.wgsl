@@ -3,13 +3,13 @@
 var<uniform> count: u32;
 var<uniform> start: u32;
 
-// There are up to four entries a record, and never fewer than four.
+// There are at most four entries a record, and four more.
 fn clear_entries(index: u32) {
-    if 4u * index <= listed_directory_mask(count) {
-        outbox_write(start + 1u + 4u * index, vec4(0u));
+    if 4u * index + 4u < directory_size(count) {
+        scratch_clear_vector(start + 4u * index + 4u);
     }
     if index == 0u {
-        atomicStore(&scratch[start], count);
+        scratch_clear_vector(start);
     }
 }
 
@@ -19,10 +19,10 @@ fn insert_record(index: u32) {
     if index >= count {
         return;
     }
-    let mask = listed_directory_mask(count);
+    let size = directory_size(count);
     var entry = index + 1u;
-    for (var probe = listed_tag(listed_records[index]).y; entry != 0u; probe++) {
-        entry = atomicExchange(&scratch[start + 1u + (probe & mask)], entry);
+    for (var probe = listed_tag(listed_records[index]).y % size; entry != 0u; probe = directory_next(probe, size)) {
+        entry = atomicExchange(&scratch[start + probe], entry);
     }
 }
 

@@ -3,29 +3,38 @@
 var<uniform> count: u32;
 
 var<uniform> batch: HostBatch;
-var<storage, read> uploaded: array<shelf_Packed>;
+var<storage, read> uploaded: array<vec4u>;
+var<storage, read_write> live: Launch;
 
-fn host_handle(serial: u32) -> vec2u {
+fn host_tag(serial: u32) -> vec3u {
     var key = serial + batch.salt;
     key = (key ^ (key >> 16u)) * 0x21f0aaadu;
     key = (key ^ (key >> 15u)) * 0x735a2d97u;
-    return vec2(serial % FIRST_BORN_ID, max(key ^ (key >> 15u), 1u));
+    return vec3(serial % FIRST_BORN_ID, max(key ^ (key >> 15u), 1u), 0u);
 }
 
 // One invocation is one new entity. With a stride of 0, all are copies of one prefab.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn append(@builtin(global_invocation_id) id: vec3u) {
     let item = invocation_index(id);
-    let index = shelf_state.count + shelf_state.added + item;
+    let index = shelf_state.count + item;
     if item < batch.len && index < batch.limit {
-        shelf_records[index] = shelf_tagged(uploaded[item * batch.stride], host_handle(batch.first + item));
+        var record: shelf_Packed;
+        for (var vector = 0u; vector < UPLOADED_VECTORS; vector++) {
+            record[vector] = uploaded[item * batch.stride * UPLOADED_VECTORS + vector];
+        }
+        shelf_records[index] = shelf_tagged(record, host_tag(batch.first + item));
     }
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn admit(@builtin(local_invocation_index) lane: u32) {
     if lane == 0u {
-        shelf_admit(batch.len, batch.len, batch.limit);
+        var state = shelf_admit(shelf_state, batch.len, batch.len, batch.limit);
+        state.count += state.added;
+        state.added = 0u;
+        shelf_state = state;
+        live = launch_for(state.count);
     }
 }
 
@@ -59,7 +68,7 @@ fn apply_patches(@builtin(global_invocation_id) id: vec3u) {
         for (var vector = 0u; vector < RECORD_VECTORS; vector++) {
             record[vector] = (record[vector] & ~patches[range.x].mask[vector]) | patches[range.x].value[vector];
         }
-        shelf_store(index, shelf_records[index], record);
+        shelf_records[index] = record;
     }
 }
 
@@ -74,7 +83,7 @@ fn cull(@builtin(global_invocation_id) id: vec3u) {
     }
     let record = shelf_records[index];
     if shelf_handle_of(record).id >= culled_ids.x && shelf_handle_of(record).id < culled_ids.y {
-        shelf_store(index, record, shelf_tagged(record, shelf_tag(record) | vec2(ENTITY_DYING, 0u)));
+        shelf_records[index] = shelf_tagged(record, shelf_tag(record) | vec3(ENTITY_DYING, 0u, 0u));
     }
 }
 

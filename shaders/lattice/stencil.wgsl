@@ -10,7 +10,7 @@ fn my_position() -> vec2u { return vec2u(stencil_at) + vec2(0u, board_band.first
 fn step_number() -> u32 { return stencil_context.step_number; }
 
 fn random_bits(stream: u32) -> u32 {
-    return threefry(stencil_context.random_key, my_position() | vec2(0u, stream << 24u)).x;
+    return threefry(stencil_context.random_key ^ vec2(stream >> 8u, 0u), my_position() | vec2(0u, stream << 24u)).x;
 }
 
 fn random(stream: u32) -> f32 {

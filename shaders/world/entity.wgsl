@@ -1,5 +1,4 @@
 // What every kernel of a world can call, and how its entity is taken up and put back.
-// The host adds `open_outboxes`.
 
 var<uniform> kernel_context: KernelContext;
 var<private> my_index: u32;
@@ -7,21 +6,37 @@ var<private> my_record: shelf_Packed;
 
 fn my_handle() -> Handle { return shelf_handle_of(my_record); }
 fn step_number() -> u32 { return kernel_context.step_number; }
-fn despawn() { round_marks |= ENTITY_DYING; }
 fn disable() { round_marks |= ENTITY_DISABLED; }
 
+fn despawn() {
+    round_marks |= ENTITY_DYING;
+    atomicStore(&scratch[kernel_context.own_header + HEADER_DEATHS], 1u);
+}
+
+// A word that the host has given to one of the kernel's channels.
+fn channel_word(slot: u32) -> u32 {
+    return kernel_context.channel_words[slot / 4u][slot % 4u];
+}
+
+// `purpose` is 0 for the entity's own numbers. Agrees with `Random`.
+fn my_random_words(purpose: u32, number: u32) -> vec2u {
+    let tag = shelf_tag(my_record);
+    return threefry(kernel_context.random_key ^ vec2(tag.z, purpose), vec2(tag.y, number));
+}
+
 fn random_bits(stream: u32) -> u32 {
-    return threefry(kernel_context.random_key, vec2(my_handle().key, stream)).x;
+    return my_random_words(0u, stream).x;
 }
 
 fn random(stream: u32) -> f32 {
     return unit_float(random_bits(stream));
 }
 
+// Whether the entity takes its turn: it is neither disabled nor despawned.
 fn i_am_enabled() -> bool {
-    return !shelf_has_flag(my_record, ENTITY_DISABLED);
+    return !shelf_has_flag(my_record, ENTITY_DISABLED | ENTITY_DYING);
 }
 
 fn put_me_back(me: shelf_Entity) {
-    shelf_store(my_index, my_record, shelf_pack(me, shelf_tag(my_record) | vec2(round_marks, 0u)));
+    shelf_records[my_index] = shelf_pack(me, shelf_tag(my_record) | vec3(round_marks, 0u, 0u));
 }

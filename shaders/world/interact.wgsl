@@ -10,17 +10,17 @@ fn interaction_enter(slot: u32) {
 }
 
 fn interaction_begin(slot: u32, placed: Subject) -> RoundState {
-    open_outboxes();
     if !i_am_enabled() {
         return RoundState();
     }
     return RoundState(begin(shelf_unpack(my_record))); // fn begin(me: OWN_TYPE) -> Sum
 }
 
-fn interaction_pair(state: RoundState, placed: Subject, other: POOL_Packed, link: Link) -> RoundState {
+fn interaction_pair(state: RoundState, placed: Subject, built: POOL_Packed, link: Link) -> RoundState {
+    let other = neighbor_now(built, link);
     var sum = state.sum;
     if i_am_enabled() {
-        pair(&sum, shelf_unpack(my_record), POOL_unpack(other), link); // fn pair(sum: ptr<function, Sum>, me: OWN_TYPE, other: OTHER_TYPE, link: Link)
+        pair(&sum, shelf_unpack(my_record), POOL_unpack(other), link_now(other, link)); // fn pair(sum: ptr<function, Sum>, me: OWN_TYPE, other: OTHER_TYPE, link: Link)
     }
     return RoundState(sum);
 }

@@ -1,45 +1,70 @@
 // Moves what a kernel wrote in a ledger into the records, and clears the ledger.
-// One invocation is one entity.
+// One invocation is one entity. The host fills in the words in capitals.
 
-const SUM = 0u;
-const CLAIM = 1u;
 // In a ledger of flags, this one asks for the entity to be enabled.
 const ENABLE = 1u;
 
 var<uniform> count: u32;
 var<uniform> settlement: Settlement;
-var<storage, read_write> scratch: array<u32>;
 
-fn word_of(index: u32, word: u32) -> u32 {
-    return shelf_records[index][word / 4u][word % 4u];
-}
-
-fn set_word(index: u32, word: u32, value: u32) {
-    shelf_records[index][word / 4u][word % 4u] = value;
+fn take_entry(word: u32) -> u32 {
+    let entry = atomicLoad(&scratch[settlement.ledger + word]);
+    if entry != 0u {
+        atomicStore(&scratch[settlement.ledger + word], 0u);
+    }
+    return entry;
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn settle(@builtin(global_invocation_id) id: vec3u) {
+fn settle_sums(@builtin(global_invocation_id) id: vec3u) {
     let index = invocation_index(id);
-    if index >= count || scratch[settlement.ledger + index] == 0u {
+    if index >= count {
         return;
     }
-    let entry = scratch[settlement.ledger + index];
-    scratch[settlement.ledger + index] = 0u;
+    let sum = take_entry(index);
+    if sum != 0u {
+        shelf_records[index]FIRST_WORD += sum;
+    }
+}
 
-    let word = settlement.word;
-    if settlement.entry == SUM {
-        set_word(index, word, word_of(index, word) + entry);
-    } else if settlement.entry == CLAIM {
-        if word_of(index, word + 1u) == 0u {
-            let winner = settlement.claimants + 2u * ~entry;
-            set_word(index, word, scratch[winner]);
-            set_word(index, word + 1u, scratch[winner + 1u]);
-        }
-    } else {
-        let record = shelf_records[index];
-        let tag = shelf_tag(record);
-        let kept = tag.x & ~select(0u, ENTITY_DISABLED, (entry & ENABLE) != 0u);
-        shelf_store(index, record, shelf_tagged(record, vec2(kept | (entry & ~ENABLE), tag.y)));
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn settle_flags(@builtin(global_invocation_id) id: vec3u) {
+    let index = invocation_index(id);
+    if index >= count {
+        return;
+    }
+    let flags = take_entry(index);
+    if flags != 0u {
+        let kept = shelf_records[index]FIRST_WORD & ~select(0u, ENTITY_DISABLED, (flags & ENABLE) != 0u);
+        shelf_records[index]FIRST_WORD = kept | (flags & ~ENABLE);
+    }
+    if (flags & ENTITY_DYING) != 0u {
+        atomicStore(&scratch[settlement.header + HEADER_DEATHS], 1u);
+    }
+}
+
+fn close_claim_list() {
+    let length = scratch_list_length(CLAIM_LIST_LENGTH);
+    scratch_clear_vector(CLAIM_LIST_LENGTH);
+    shelf_state.most_claims = max(shelf_state.most_claims, length);
+    shelf_state.lost_claims = saturating_sum(shelf_state.lost_claims, select(0u, length, length > settlement.claims.capacity));
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn settle_claims(@builtin(global_invocation_id) id: vec3u) {
+    let index = invocation_index(id);
+    if index == 0u {
+        close_claim_list();
+    }
+    if index >= count {
+        return;
+    }
+    let ticket = take_entry(2u * index);
+    take_entry(2u * index + 1u);
+    if ticket != 0u && shelf_records[index]SECOND_WORD == 0u {
+        let lottery = claim_lottery(settlement.random_key, shelf_handle_of(shelf_records[index]), FIELD_WORD);
+        let winner = settlement.claims.claimants + 2u * claim_ticket_holder(lottery, ticket);
+        shelf_records[index]FIRST_WORD = atomicLoad(&scratch[winner]);
+        shelf_records[index]SECOND_WORD = atomicLoad(&scratch[winner + 1u]);
     }
 }

@@ -13,7 +13,6 @@ fn update_entities(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     my_record = take_me_up(my_index);
-    open_outboxes();
     var me = shelf_unpack(my_record);
     if i_am_enabled() {
         update(&me); // fn update(me: ptr<function, OWN_TYPE>)

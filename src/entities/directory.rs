@@ -1,8 +1,11 @@
 //! Finding records by handle, through a hash table that is built when a kernel needs it.
 
-use super::{FEW, Outbox, Packing};
+use super::{Packing, Scratch};
 use crate::Result;
 use crate::gpu::{Bindings, Buffer, Count, Gpu, Kernel, Recorder, Shader, library};
+
+/// The lanes of a workgroup. For this many records one dispatch builds the table.
+const FEW: u32 = 256;
 
 pub(crate) struct Directory {
     clear: Kernel,
@@ -24,14 +27,15 @@ impl Directory {
 
     /// The scratch words that a table of up to `rows` takes.
     pub fn words(rows: u32) -> u64 {
-        1 + 2 * u64::from(rows.max(2)).next_power_of_two()
+        4 * (u64::from(rows) / 16 * 7 + 16)
     }
 
     /// `{name}_records` and `{name}_look_up`.
     pub fn wgsl(name: &str, packing: &Packing) -> Shader {
-        (Outbox::scratch_wgsl().import(packing.wgsl(name)))
+        (Scratch::wgsl().import(packing.wgsl(name)))
             .constant("NOBODY", u32::MAX)
             .generated(format!("var<storage, read> {name}_records: array<{name}_Packed>;"))
+            .source(library!("entities/directory_probe.wgsl"))
             .source(library!("entities/directory.wgsl").instance(name))
     }
 

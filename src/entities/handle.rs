@@ -67,7 +67,7 @@ impl Spawned {
         if index >= self.len {
             return Handle::NONE;
         }
-        // As `host_handle` in `host.wgsl`. Each step can be undone, so no two keys are the same.
+        // As `host_tag` in `host.wgsl`. Each step can be undone, so no two keys are the same.
         let serial = self.first.wrapping_add(index);
         let mut key = serial.wrapping_add(self.salt);
         key = (key ^ (key >> 16)).wrapping_mul(0x21f0_aaad);

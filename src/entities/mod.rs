@@ -3,15 +3,18 @@
 //! A [`World`](crate::world::World) owns the pools and drives them. This module has the types
 //! that it takes and gives.
 
+mod compaction;
 mod directory;
+mod event_ring;
 mod handle;
-mod outbox;
+mod headroom;
 mod packing;
 mod patches;
 mod pool;
 mod pool_kernels;
 mod queue;
 mod random;
+mod scratch;
 mod shelf;
 
 pub use handle::{Entity, Handle, Spawned};
@@ -20,13 +23,11 @@ pub use queue::Event;
 pub use random::Random;
 
 pub(crate) use directory::Directory;
-pub(crate) use outbox::{Outbox, OutboxRegion};
+pub(crate) use event_ring::EventRing;
+pub(crate) use headroom::{Headroom, MORE_HEADROOM};
 pub(crate) use packing::Packing;
 pub(crate) use patches::Flag;
 pub(crate) use pool::{PoolUndo, RawPool};
 pub(crate) use queue::Queue;
+pub(crate) use scratch::{BirthOutbox, ListRoom, Scratch, ScratchPlan};
 pub(crate) use shelf::Shelf;
-
-/// The lanes of a workgroup. For this many records one dispatch, with barriers inside it, does the
-/// work of several and gives the same result.
-const FEW: u32 = 256;

@@ -1,4 +1,5 @@
 //! How an entity is stored: its id, its numbers with no padding, and its key, in whole `vec4u`s.
+//! The word after the key, if there is one, is the key's extension.
 
 use std::ops::Range;
 
@@ -10,11 +11,23 @@ use crate::{Error, Result};
 pub(crate) struct Packing {
     pub layout: &'static Layout,
     leaves: Vec<Leaf>,
+    words: usize,
 }
 
 impl Packing {
     pub fn new(layout: &'static Layout) -> Self {
-        Self { layout, leaves: layout.leaves() }
+        let leaves = layout.leaves();
+        Self { layout, words: (leaves.len() + 2).next_multiple_of(4), leaves }
+    }
+
+    /// The same, with a word for the key's extension even if that takes another vector.
+    pub fn extended(&self) -> Self {
+        Self { words: (self.leaves.len() + 3).next_multiple_of(4), ..self.clone() }
+    }
+
+    /// The word that holds the key's extension, if a record has room for it.
+    pub fn extension_word(&self) -> Option<usize> {
+        Some(self.numbers().end + 1).filter(|&word| word < self.words)
     }
 
     /// The word that holds the id and the flags. It is first, so that one load gives a grid both
@@ -28,7 +41,23 @@ impl Packing {
 
     /// The words of a record.
     pub fn words(&self) -> usize {
-        (self.leaves.len() + 2).next_multiple_of(4)
+        self.words
+    }
+
+    pub fn vectors(&self) -> u32 {
+        self.words as u32 / 4
+    }
+
+    /// What follows a record in WGSL to name one of its words.
+    pub fn subscript(word: usize) -> String {
+        format!("[{}][{}]", word / 4, word % 4)
+    }
+
+    /// A line of WGSL for each of the first `words` of `record`. A loop would use up the turns
+    /// that old Mesa allows.
+    pub fn each_word(words: usize, line: impl Fn(usize, String) -> String) -> String {
+        let line = |word| line(word, format!("record{}", Self::subscript(word)));
+        (0..words).map(line).collect::<Vec<_>>().join("\n    ")
     }
 
     /// The name and type of each field.
@@ -105,7 +134,8 @@ impl Packing {
 
     /// `{name}_Entity`, `{name}_Packed`, and the functions of `record.wgsl`.
     pub fn wgsl(&self, name: &str) -> Shader {
-        let word = |index: usize| format!("record[{}][{}]", index / 4, index % 4);
+        let word = |index: usize| format!("record{}", Self::subscript(index));
+        let extension = |absent: &str| self.extension_word().map_or(absent.to_owned(), word);
         let lines = |line: &dyn Fn(String, &Leaf) -> String| -> String {
             self.numbers()
                 .zip(&self.leaves)
@@ -120,6 +150,8 @@ impl Packing {
         let source = (library!("entities/record.wgsl").instance(name))
             .replacing("ID_WORD", &word(Self::ID_WORD))
             .replacing("KEY_WORD", &word(self.numbers().end))
+            .replacing("EXTENSION_SOURCE", &extension("0u"))
+            .replacing("EXTENSION_TARGET", &extension("_"))
             .replacing("UNPACK_NUMBERS", &unpack)
             .replacing("PACK_NUMBERS", &pack);
         Shader::new("record")

@@ -3,19 +3,25 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::compaction::{Changes, Compactor, Deaths};
 use super::patches::Patches;
 use super::pool_kernels::PoolKernels;
+use super::scratch::MOST_RUNS;
 use super::shelf::ShelfState;
-use super::{Flag, Handle, Packing, Shelf, Spawned};
+use super::{Flag, Handle, ListRoom, MORE_HEADROOM, Packing, Scratch, Shelf, Spawned};
 use crate::error::ensure;
 use crate::gpu::{Buffer, Count, Feedback, Gpu, GpuType, Readback, Recorder};
+use crate::lazy::made;
 use crate::{Error, Result};
+
+/// One run of a kernel can ask a fixed pool for this many births, or for its capacity if that is more.
+const LEAST_BIRTHS_IF_FIXED: u32 = 16_384;
 
 /// The settings of a pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PoolDesc {
-    /// How many entities there is room for at first. A step costs what the living cost, however
-    /// much room there is. Until a step ends, its dead and its newborn both take room.
+    /// How many entities there is room for at first, which is only a hint for a pool that grows.
+    /// A step costs what the living cost, however much room there is. Until a step ends, its dead and its newborn both take room.
     pub capacity: u32,
     /// What happens when that is not enough.
     pub overflow: Overflow,
@@ -31,8 +37,9 @@ impl Default for PoolDesc {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Overflow {
     /// It grows: at once for the host's spawns, and ahead of need for kernels'. If kernels outrun
-    /// that, [`World::run`](crate::world::World::run) goes back and runs the steps again, and
-    /// [`World::step`](crate::world::World::step), which cannot, reports the room that was needed.
+    /// that, [`World::run`](crate::world::World::run) goes back and runs the steps again.
+    /// [`World::step`](crate::world::World::step) cannot, so it keeps
+    /// [headroom](crate::world::World::set_headroom).
     #[default]
     Grow,
     /// It keeps its capacity and refuses the last spawns, the same ones on every run. They are
@@ -71,68 +78,132 @@ impl Requests {
 /// What takes a pool back to before a step whose encoder was dropped.
 pub(crate) struct PoolUndo {
     records: Buffer<u32>,
+    stride: usize,
     requests: Requests,
     appended: u64,
+}
+
+/// How far the host had come when it asked for a pool's state.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// The host's spawns that steps had taken.
+    appended: u64,
+    /// The compactions that may have added births.
+    deliveries: u64,
 }
 
 pub(crate) struct RawPool {
     pub shelf: Shelf,
     /// The most records that kernels' births can bring it to.
-    pub capacity: u32,
+    capacity: u32,
     /// Whether some kernel spawns into it.
     pub breeds: bool,
-    /// Whether the step so far may have added records, or flagged some as dying.
-    pub has_births: bool,
+    /// Whether the step so far may have flagged some as dying.
     pub has_deaths: bool,
+    /// The runs whose births wait in its outbox, and the most parents that they can have had.
+    waiting: (u32, u32),
+    /// Whether births have been delivered that have yet to join.
+    has_newborn: bool,
+    /// The births that its outbox should hold.
+    birth_room: u32,
+    /// Its place among the world's pools.
+    index: usize,
     overflow: Overflow,
     kernels: PoolKernels,
+    compactor: Option<Compactor>,
     requests: Requests,
     salt: u32,
-    /// The host's spawns: all that it has asked for, and those that steps have taken.
+    /// All the spawns that the host has asked for.
     spawned: u64,
-    appended: u64,
-    /// States, each tagged with `appended` at the time.
-    feedback: Feedback<ShelfState, u64>,
-    heard: (u64, ShelfState),
-    reported_refusals: u32,
+    progress: Progress,
+    feedback: Feedback<ShelfState, Progress>,
+    heard: (Progress, ShelfState),
+    /// The state when it last lacked room, and when that was last reported.
+    lacking: ShelfState,
+    reported: ShelfState,
 }
 
 impl RawPool {
-    pub fn new(gpu: &Gpu, packing: Packing, desc: &PoolDesc, first: Spawned) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        packing: Packing,
+        desc: &PoolDesc,
+        seed: u64,
+        index: usize,
+    ) -> Result<Self> {
         let shelf = Shelf::new(gpu, packing, desc.capacity)?;
+        let least_births = if desc.overflow == Overflow::Grow { 0 } else { LEAST_BIRTHS_IF_FIXED };
         Ok(Self {
             capacity: desc.capacity,
             breeds: false,
-            has_births: false,
             has_deaths: false,
+            waiting: (0, 0),
+            has_newborn: false,
+            birth_room: desc.capacity.max(least_births),
+            index,
             overflow: desc.overflow,
             kernels: PoolKernels::new(gpu, &shelf)?,
+            compactor: None,
             requests: Requests::default(),
-            salt: first.salt,
+            salt: Spawned::first(seed, index as u32, 0).salt,
             spawned: 0,
-            appended: 0,
+            progress: Progress::default(),
             feedback: Feedback::default(),
             heard: Default::default(),
-            reported_refusals: 0,
+            lacking: ShelfState::default(),
+            reported: ShelfState::default(),
             shelf,
         })
     }
 
+    /// Gives its records a word for the extension of their keys, from the next step on.
+    pub fn extend_keys(&mut self, gpu: &Gpu) -> Result<()> {
+        let packing = self.shelf.packing.extended();
+        let fixed = if self.grows() { 0 } else { self.capacity.into() };
+        gpu.check_fits(
+            &self.label(),
+            self.bound(self.spawned).max(fixed),
+            4 * packing.words() as u64,
+        )?;
+        self.shelf.set_packing(gpu, packing)?;
+        self.capacity = self.capacity.min(self.shelf.most_rows(gpu));
+        (self.kernels, self.compactor) = (PoolKernels::new(gpu, &self.shelf)?, None);
+        Ok(())
+    }
+
+    fn label(&self) -> String {
+        format!("`{}` entities", self.shelf.packing.layout.name())
+    }
+
+    fn check_fits(&self, gpu: &Gpu, count: u64) -> Result<()> {
+        gpu.check_fits(&self.label(), count, 4 * self.shelf.packing.words() as u64)
+    }
+
+    /// The living as last heard, and those whom the host has spawned since.
+    pub fn expected(&self) -> u64 {
+        let living = u64::from(self.heard.1.count) + self.spawned - self.heard.0.appended;
+        if self.grows() { living } else { living.min(self.capacity.into()) }
+    }
+
     /// The most living that there can be once `host_spawns` in all have been appended.
     fn bound(&self, host_spawns: u64) -> u64 {
-        let (appended_then, state) = self.heard;
-        let bound = u64::from(state.count.max(if self.breeds { self.capacity } else { 0 }))
-            + host_spawns
-            - appended_then;
-        if self.overflow == Overflow::Refuse { bound.min(self.capacity.into()) } else { bound }
+        let (then, state) = self.heard;
+        let filled = if then.deliveries == self.progress.deliveries { 0 } else { self.capacity };
+        let bound = u64::from(state.count.max(filled)) + host_spawns - then.appended;
+        if self.grows() { bound } else { bound.min(self.capacity.into()) }
     }
 
     /// The living, to launch over.
     pub fn count(&self) -> Count {
-        let most = self.bound(self.appended).min(self.shelf.rows().into()) as u32;
-        let (appended_then, state) = self.heard;
-        let likely = u64::from(state.count) + self.appended - appended_then;
-        self.shelf.live.up_to(most, likely.min(most.into()) as u32)
+        let ((then, state), appended) = (self.heard, self.progress.appended);
+        let mut most = self.bound(appended);
+        if self.breeds {
+            // Buffers are sized by this, and should not grow in every step.
+            most = most.next_power_of_two();
+        }
+        let most = most.min(self.shelf.rows().into());
+        let likely = u64::from(state.count) + appended - then.appended;
+        self.shelf.live.up_to(most as u32, likely.min(most) as u32)
     }
 
     pub fn status(&self) -> PoolStatus {
@@ -146,15 +217,13 @@ impl RawPool {
 
     /// Queues `len` entities: `values`, or copies of it if it is only one.
     pub fn spawn<T: GpuType>(&mut self, gpu: &Gpu, values: &[T], len: u64) -> Result<Spawned> {
-        let (appended_then, state) = self.heard;
-        let living =
-            if self.grows() { u64::from(state.count) + self.spawned - appended_then } else { 0 };
-        let what = format!("`{}` entities", T::LAYOUT.name());
-        gpu.check_fits(&what, living.saturating_add(len), 4 * self.shelf.packing.words() as u64)?;
+        let living = if self.grows() { self.expected() } else { 0 };
+        self.check_fits(gpu, living.saturating_add(len))?;
 
         let spawned = Spawned { salt: self.salt, first: self.spawned as u32, len: len as u32 };
         self.spawned += len;
-        let (records, words) = (self.shelf.packing.pack(values), self.shelf.packing.words());
+        let packing = Packing::new(T::LAYOUT);
+        let (records, words) = (packing.pack(values), packing.words());
         let is_whole =
             |spawned: &Spawned, records: &[u32]| records.len() == spawned.len as usize * words;
         match self.requests.batches.last_mut() {
@@ -186,11 +255,11 @@ impl RawPool {
     }
 
     pub fn has_new_entities(&self) -> bool {
-        self.spawned > self.appended
+        self.spawned > self.progress.appended
     }
 
     pub fn has_requests(&self) -> bool {
-        !self.requests.is_empty()
+        !self.requests.is_empty() || !self.shelf.follows_packing()
     }
 
     /// Whether the step after `undo` carried out requests, or the pool has moved since.
@@ -202,8 +271,9 @@ impl RawPool {
     pub fn undo_point(&self) -> PoolUndo {
         PoolUndo {
             records: self.shelf.records.clone(),
+            stride: self.shelf.stride,
             requests: self.requests.clone(),
-            appended: self.appended,
+            appended: self.progress.appended,
         }
     }
 
@@ -211,80 +281,144 @@ impl RawPool {
         self.requests.batches.splice(..0, undo.requests.batches);
         self.requests.culls.extend(undo.requests.culls);
         self.requests.patches.follow(undo.requests.patches);
-        (self.shelf.records, self.appended) = (undo.records, undo.appended);
+        (self.shelf.records, self.shelf.stride) = (undo.records, undo.stride);
+        self.progress.appended = undo.appended;
     }
 
-    /// Makes room, and carries out the host's requests.
-    pub fn begin_step(&mut self, recorder: &mut Recorder) -> Result<()> {
-        self.make_room(recorder)?;
+    /// Makes room for the host's spawns, and for `births` more.
+    pub fn make_room(&mut self, recorder: &mut Recorder, births: u64) -> Result<()> {
+        if !self.grows() {
+            return self.shelf.grow(recorder, self.capacity);
+        }
+        let (most, living) = (u64::from(self.shelf.most_rows(recorder.gpu())), self.expected());
+        // More than can ever fit may be the doing of an earlier loss, so it is no cause to grow.
+        let needed = Some(self.lacking.needed.into()).filter(|&needed| needed <= most).unwrap_or(0);
+        let room = if needed > u64::from(self.capacity) {
+            2 * needed
+        } else if self.breeds && living + births > u64::from(self.capacity) {
+            (living + births) * 5 / 4
+        } else {
+            living
+        };
+        self.capacity = self.capacity.max(room.max(living + births).min(most) as u32);
+        if births > self.birth_room.into() {
+            self.birth_room = (births * 5 / 4).min(most) as u32;
+        }
+
+        // Steps that have not been heard of may have filled the pool with births.
+        let needed = self.bound(self.spawned).max(self.capacity.into());
+        let rows = u64::from(self.shelf.rows());
+        let rows = if needed > rows { needed.max(rows * 3 / 2) } else { rows };
+        self.shelf.grow(recorder, rows.min(most) as u32)
+    }
+
+    /// What its outbox should hold.
+    pub fn birth_room(&self) -> ListRoom {
+        let needed = if self.grows() {
+            self.lacking.most_births.min(self.capacity)
+        } else {
+            self.birth_room
+        };
+        let wanted = self.birth_room.max(needed.saturating_mul(2).min(self.capacity));
+        let words_each = if self.breeds { self.shelf.packing.birth_words() as u32 } else { 0 };
+        ListRoom { words_each, needed: if self.breeds { needed } else { 0 }, wanted }
+    }
+
+    /// The claims with a priority that one run has been heard to make on it, if they lacked room.
+    pub fn claims_needed(&self) -> u32 {
+        self.lacking.most_claims
+    }
+
+    /// Carries out the host's requests.
+    pub fn begin_step(&mut self, recorder: &mut Recorder, scratch: &Scratch) -> Result<()> {
         let Requests { batches, mut patches, culls } = std::mem::take(&mut self.requests);
         // The dead make room for the new first, where room is short.
         if !batches.is_empty() && !self.grows() {
-            self.patch(recorder, &mut patches, &culls)?;
+            self.patch(recorder, scratch, &mut patches, &culls)?;
         }
         for (spawned, records) in &batches {
             let limit = if self.grows() { self.shelf.rows() } else { self.capacity };
             self.kernels.append(recorder, &self.shelf, *spawned, records, limit)?;
-            self.has_births = true;
         }
-        self.appended = self.spawned;
-        self.settle(recorder)?;
-        self.patch(recorder, &mut patches, &culls)
-    }
-
-    fn make_room(&mut self, recorder: &mut Recorder) -> Result<()> {
-        if !self.grows() {
-            return Ok(());
+        if std::mem::replace(&mut self.progress.appended, self.spawned) < self.spawned {
+            self.listen(recorder)?;
         }
-        let (most, (appended_then, state)) =
-            (u64::from(self.shelf.most_rows(recorder.gpu())), self.heard);
-        let living = u64::from(state.count) + self.spawned - appended_then;
-        let wanted = living.max(state.needed.into());
-        let room = if self.breeds && 4 * wanted > 3 * u64::from(self.capacity) {
-            2 * wanted
-        } else {
-            living
-        };
-        self.capacity = self.capacity.max(room.min(most) as u32);
-
-        // Steps that have not been heard of may have filled the pool with births.
-        let most_living = if self.feedback.is_empty() { living } else { self.bound(self.spawned) };
-        let (rows, needed) = (u64::from(self.shelf.rows()), most_living.max(self.capacity.into()));
-        if needed > rows {
-            self.shelf.grow(recorder, needed.max(rows * 3 / 2).min(most) as u32)?;
-        }
-        Ok(())
+        self.patch(recorder, scratch, &mut patches, &culls)
     }
 
     fn patch(
         &mut self,
         recorder: &mut Recorder,
+        scratch: &Scratch,
         patches: &mut Patches,
         culls: &[Range<u32>],
     ) -> Result<()> {
         if !patches.is_empty() {
             self.kernels.patch(recorder, &self.shelf, &self.count(), patches)?;
-            self.has_deaths = patches.sets(Packing::ID_WORD, Flag::Dying);
         }
         for ids in culls {
             self.kernels.cull(recorder, &self.shelf, &self.count(), ids)?;
-            self.has_deaths = true;
         }
-        self.settle(recorder)
+        if patches.sets(Packing::ID_WORD, Flag::Dying) || !culls.is_empty() {
+            self.compact(recorder, scratch, Deaths::Certain)?;
+            self.listen(recorder)?;
+        }
+        Ok(())
+    }
+
+    /// Gets its outbox ready for a run with up to `parents`, and returns that run's number there.
+    pub fn open_outbox(
+        &mut self,
+        recorder: &mut Recorder,
+        scratch: &Scratch,
+        parents: u32,
+    ) -> Result<u32> {
+        let (runs, earlier) = self.waiting;
+        // How full the outbox may be depends on timing, and what a fixed pool refuses must not.
+        let most_runs = if self.grows() { MOST_RUNS } else { 1 };
+        if runs == most_runs || earlier + parents > scratch.parents(self.index) {
+            self.compact(recorder, scratch, Deaths::Wait)?;
+            self.has_newborn = true;
+        }
+        self.waiting = (self.waiting.0 + 1, self.waiting.1 + parents);
+        Ok(self.waiting.0 - 1)
     }
 
     /// Lets births and deaths take effect, and asks to hear the new count.
-    pub fn settle(&mut self, recorder: &mut Recorder) -> Result<()> {
-        if !self.has_births && !self.has_deaths {
-            return Ok(());
-        }
-        self.kernels.settle(recorder, &self.shelf, self.count().max(), self.has_deaths)?;
-        (self.has_births, self.has_deaths) = (false, false);
+    pub fn end_step(&mut self, recorder: &mut Recorder, scratch: &Scratch) -> Result<()> {
+        let has_births = std::mem::take(&mut self.has_newborn) || self.waiting.0 > 0;
+        let deaths = match std::mem::take(&mut self.has_deaths) {
+            true => Deaths::Possible,
+            false if has_births => Deaths::None,
+            false => return Ok(()),
+        };
+        self.compact(recorder, scratch, deaths)?;
+        self.progress.deliveries += u64::from(has_births);
         self.listen(recorder)
     }
 
-    fn listen(&mut self, recorder: &mut Recorder) -> Result<()> {
-        self.feedback.follow(recorder, &self.shelf.state.cast(), 0..1, self.appended)
+    fn compact(
+        &mut self,
+        recorder: &mut Recorder,
+        scratch: &Scratch,
+        deaths: Deaths,
+    ) -> Result<()> {
+        let count = self.count();
+        let changes = Changes {
+            scratch,
+            pool: self.index,
+            deaths,
+            parents: std::mem::take(&mut self.waiting).1,
+            limit: self.capacity.min(self.shelf.rows()),
+            records: [count.max(), count.likely()],
+        };
+        let compactor = made(&mut self.compactor, || Compactor::new(recorder.gpu(), &self.shelf))?;
+        compactor.record(recorder, &self.shelf, changes)
+    }
+
+    /// Asks to hear its state.
+    pub fn listen(&mut self, recorder: &mut Recorder) -> Result<()> {
+        self.feedback.follow(recorder, &self.shelf.state.cast(), 0..1, self.progress)
     }
 
     pub fn fetch(&mut self, recorder: &mut Recorder, handle: Handle) -> Result<Readback<u32>> {
@@ -292,39 +426,56 @@ impl RawPool {
     }
 
     pub fn catch_up(&mut self) -> Result<()> {
-        while let Some((appended, state)) = self.feedback.next()? {
-            self.heard = (appended, state[0]);
+        while let Some((progress, state)) = self.feedback.next()? {
+            self.heard = (progress, state[0]);
+            if self.has_lost_any() {
+                self.lacking = state[0];
+            }
         }
         Ok(())
     }
 
-    /// The room that was needed, if a pool that should grow has lost births that are unreported.
-    pub fn shortage(&self) -> Option<u32> {
-        let (_, state) = self.heard;
-        (self.grows() && state.refused > self.reported_refusals).then_some(state.needed)
+    /// The births of a pool that should grow, and the claims, that are lost and unreported.
+    fn losses(&self) -> [u32; 2] {
+        let (state, reported) = (self.heard.1, self.reported);
+        let births = if self.grows() { state.refused.saturating_sub(reported.refused) } else { 0 };
+        [births, state.lost_claims.saturating_sub(reported.lost_claims)]
     }
 
-    /// Fails, once, if births have been lost.
-    pub fn check(&mut self) -> Result<()> {
-        let Some(needed) = self.shortage() else { return Ok(()) };
-        let lost = self.heard.1.refused
-            - std::mem::replace(&mut self.reported_refusals, self.heard.1.refused);
-        Err(Error::Simulation(format!(
-            "{lost} births of `{}` were lost, because the pool needed room for {needed} before it \
-             could grow; give it more capacity, or step with `World::run`",
-            self.shelf.packing.layout.name()
-        )))
+    pub fn has_lost_any(&self) -> bool {
+        self.losses() != [0, 0]
     }
 
-    /// Goes back to `saved`, with room for what was needed since.
-    pub fn restore(&mut self, recorder: &mut Recorder, saved: &Shelf) -> Result<()> {
-        if let Some(needed) = self.shortage() {
-            let (what, bytes) =
-                (format!("`{}` entities", saved.packing.layout.name()), 4 * saved.packing.words());
-            recorder.gpu().check_fits(&what, needed.into(), bytes as u64)?;
-            self.capacity =
-                self.capacity.max(needed.saturating_mul(2)).min(saved.most_rows(recorder.gpu()));
+    /// Fails if births were lost that it can never have room for.
+    pub fn check_limit(&self, gpu: &Gpu) -> Result<()> {
+        self.check_fits(gpu, if self.losses()[0] > 0 { self.heard.1.needed.into() } else { 0 })
+    }
+
+    /// Fails, once, if births or claims have been lost.
+    pub fn check(&mut self, gpu: &Gpu) -> Result<()> {
+        if !self.has_lost_any() {
+            return Ok(());
         }
+        let ([births, claims], limit) = (self.losses(), self.check_limit(gpu));
+        let (name, state) = (self.shelf.packing.layout.name(), self.heard.1);
+        self.reported = state;
+        limit?;
+        Err(Error::Simulation(match births {
+            0 => format!(
+                "{claims} claims on `{name}` were lost, because a kernel made {} with a priority \
+                 before there was room for them; {MORE_HEADROOM}",
+                state.most_claims
+            ),
+            _ => format!(
+                "{births} births of `{name}` were lost, because the pool needed room for {} before \
+                 it could grow; {MORE_HEADROOM}",
+                state.needed
+            ),
+        }))
+    }
+
+    /// Goes back to `saved`. The next step has room for what was needed since.
+    pub fn restore(&mut self, recorder: &mut Recorder, saved: &Shelf) -> Result<()> {
         self.shelf.copy_from(recorder, saved)?;
         self.listen(recorder)
     }
@@ -334,22 +485,21 @@ impl RawPool {
         (self.spawned, self.heard.1.births)
     }
 
-    pub fn check_room_for(&self, gpu: &Gpu, records: &[u32]) -> Result<()> {
-        let (name, words) = (self.shelf.packing.layout.name(), self.shelf.packing.words() as u64);
-        let count = records.len() as u64 / words;
+    pub fn check_room_for(&self, gpu: &Gpu, count: u64) -> Result<()> {
         ensure!(
             self.grows() || count <= self.capacity.into(),
-            "{count} `{name}` entities do not fit a pool that is fixed at {}",
+            "{count} {} do not fit a pool that is fixed at {}",
+            self.label(),
             self.capacity
         );
-        gpu.check_fits(&format!("`{name}` entities"), count, 4 * words)
+        self.check_fits(gpu, count)
     }
 
     /// Becomes a saved pool. Nothing of its own may be queued or on its way back.
     pub fn load(
         &mut self,
         recorder: &mut Recorder,
-        first: Spawned,
+        seed: u64,
         records: &[u32],
         (spawned, births): (u64, u32),
         refused: u32,
@@ -360,8 +510,9 @@ impl RawPool {
             refused,
             ..Default::default()
         };
-        (self.salt, self.spawned, self.appended) = (first.salt, spawned, spawned);
-        (self.heard, self.reported_refusals) = ((spawned, state), refused);
+        self.salt = Spawned::first(seed, self.index as u32, 0).salt;
+        (self.spawned, self.progress.appended) = (spawned, spawned);
+        (self.heard, self.reported) = ((self.progress, state), state);
         self.shelf.load(recorder, records, state)
     }
 }

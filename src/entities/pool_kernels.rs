@@ -1,14 +1,13 @@
-//! The passes that change a pool between its users' kernels.
+//! The passes that carry out the host's requests of a pool.
 
 use std::ops::Range;
 
 use glam::UVec2;
 
 use super::patches::Patches;
-use super::{FEW, Handle, Shelf, Spawned};
-use crate::gpu::{Buffer, Count, Gpu, GpuCount, Kernel, Readback, Recorder, Shader, library};
+use super::{Handle, Packing, Shelf, Spawned};
+use crate::gpu::{Buffer, Count, Gpu, GpuCount, Kernel, Readback, Recorder, library};
 use crate::lazy::made;
-use crate::parallel::{ScanKernel, workgroup_scan_wgsl};
 use crate::{Result, gpu_struct};
 
 /// Uploads up to this many words share one buffer, so that steady spawning allocates nothing.
@@ -24,12 +23,6 @@ pub(super) struct PoolKernels {
     apply_patches: Option<Kernel>,
     cull: Option<Kernel>,
     fetch: Option<Kernel>,
-    count_living: Kernel,
-    burial: Option<(ScanKernel, Kernel)>,
-    bury_few: Option<Kernel>,
-    searched: GpuCount,
-    moved: GpuCount,
-    moves: Buffer<u32>,
     small: Buffer<u32>,
 }
 
@@ -41,12 +34,6 @@ impl PoolKernels {
             apply_patches: None,
             cull: None,
             fetch: None,
-            count_living: burial_kernel(gpu, shelf, "count_living")?,
-            burial: None,
-            bury_few: None,
-            searched: GpuCount::new(gpu, 0)?,
-            moved: GpuCount::new(gpu, 0)?,
-            moves: Buffer::new(gpu, "moves", 0)?,
             small: Buffer::new(gpu, "uploads", SMALL_UPLOAD.max(shelf.packing.words()) as u32)?,
         })
     }
@@ -59,7 +46,8 @@ impl PoolKernels {
         Ok(self.small.clone())
     }
 
-    /// Adds `records`, or copies of it if it is only one, as far as `limit` allows.
+    /// Adds `records`, in their narrowest packing, or copies of it if it is only one, as far as
+    /// `limit` allows.
     pub fn append(
         &self,
         recorder: &mut Recorder,
@@ -69,7 +57,7 @@ impl PoolKernels {
         limit: u32,
     ) -> Result<()> {
         let Spawned { salt, first, len } = spawned;
-        let stride = u32::from(records.len() > shelf.packing.words());
+        let stride = u32::from(records.len() > Packing::new(shelf.packing.layout).words());
         let bindings = (shelf.bindings())
             .buffer("uploaded", &self.upload(recorder, records)?)
             .value("batch", &HostBatch { first, len, salt, stride, limit });
@@ -111,7 +99,7 @@ impl PoolKernels {
         recorder.dispatch(kernel, count, &bindings)
     }
 
-    /// The entity's record, or zeroes.
+    /// The entity's record in its narrowest packing, or zeroes.
     pub fn fetch(
         &mut self,
         recorder: &mut Recorder,
@@ -124,57 +112,18 @@ impl PoolKernels {
             .count("count", count)
             .value("wanted", &handle)
             .buffer("fetched", &self.small);
-        let record = 0..shelf.packing.words() as u32;
+        let record = 0..Packing::new(shelf.packing.layout).words() as u32;
         recorder.clear(&self.small, record.clone())?;
         let kernel = made(&mut self.fetch, || host_kernel(recorder.gpu(), shelf, "fetch"))?;
         recorder.dispatch(kernel, count, &bindings)?;
         recorder.read(&self.small, record)
     }
-
-    /// Counts in what was added, and if there may be `deaths`, takes them out. There are at most
-    /// `most` records.
-    pub fn settle(
-        &mut self,
-        recorder: &mut Recorder,
-        shelf: &Shelf,
-        most: u32,
-        deaths: bool,
-    ) -> Result<()> {
-        let bindings = shelf
-            .bindings()
-            .buffer("searched", &self.searched.launch)
-            .buffer("moved", &self.moved.launch);
-        if !deaths {
-            return recorder.dispatch(&self.count_living, 1, &bindings);
-        }
-        let gpu = recorder.gpu().clone();
-        self.moves.reserve(&gpu, "moves", shelf.rows() + 1)?;
-        let bindings = bindings.buffer("moves", &self.moves);
-        if most <= FEW {
-            let bury_few = made(&mut self.bury_few, || burial_kernel(&gpu, shelf, "bury_few"))?;
-            return recorder.dispatch(bury_few, 1, &bindings);
-        }
-        recorder.dispatch(&self.count_living, 1, &bindings)?;
-        let (scan, fill_holes) = made(&mut self.burial, || {
-            Ok((
-                ScanKernel::new(&gpu, burial_wgsl(shelf), false)?,
-                burial_kernel(&gpu, shelf, "fill_holes")?,
-            ))
-        })?;
-        scan.record(recorder, &self.searched.up_to(most, 0), bindings.clone())?;
-        recorder.dispatch(fill_holes, self.moved.up_to(most / 2, 0), &bindings)
-    }
 }
 
 fn host_kernel(gpu: &Gpu, shelf: &Shelf, entry_point: &str) -> Result<Kernel> {
-    let shader = shelf.wgsl("pool").declare::<HostBatch>().source(library!("entities/host.wgsl"));
-    shader.constant("RECORD_VECTORS", shelf.packing.words() as u32 / 4).kernel(gpu, entry_point)
-}
-
-fn burial_wgsl(shelf: &Shelf) -> Shader {
-    shelf.wgsl("burial").import(GpuCount::wgsl()).source(library!("entities/burial.wgsl"))
-}
-
-fn burial_kernel(gpu: &Gpu, shelf: &Shelf, entry_point: &str) -> Result<Kernel> {
-    burial_wgsl(shelf).import(workgroup_scan_wgsl(false)).kernel(gpu, entry_point)
+    (shelf.wgsl("pool").import(GpuCount::wgsl()).declare::<HostBatch>())
+        .source(library!("entities/host.wgsl"))
+        .constant("RECORD_VECTORS", shelf.packing.vectors())
+        .constant("UPLOADED_VECTORS", Packing::new(shelf.packing.layout).vectors())
+        .kernel(gpu, entry_point)
 }

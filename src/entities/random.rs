@@ -1,14 +1,15 @@
 //! Counter-based random numbers, with the same bits as `random.wgsl`.
 
 use glam::UVec2;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::gpu::{Shader, library};
 
-/// The random numbers of one kernel in one step: a pure function of an entity's key and a stream
+/// The random numbers of one run of a kernel: a pure function of an entity's key and a stream
 /// number, so no entity's numbers depend on any other's, or on the order of anything.
 ///
 /// ```
-/// let random = teem::entities::Random::new(7, 1, 0);
+/// let random = teem::entities::Random::of_kernel(7, 1, "walk.wgsl", 0);
 /// assert_eq!(random.float(42, 0), random.float(42, 0));
 /// assert_ne!(random.float(42, 0), random.float(42, 1));
 /// ```
@@ -16,10 +17,22 @@ use crate::gpu::{Shader, library};
 pub struct Random(UVec2);
 
 impl Random {
-    /// For the `kernel`th kernel that a world with this seed made, counted from 0.
-    pub fn new(seed: u64, step: u64, kernel: u32) -> Self {
-        let halves = |number: u64| UVec2::new(number as u32, (number >> 32) as u32);
-        Self(threefry(halves(seed), halves(step)) ^ UVec2::new(0, kernel))
+    /// One of 2³² `sequence`s for each seed and step, for uses other than a world's kernels.
+    pub fn new(seed: u64, step: u64, sequence: u32) -> Self {
+        Self(threefry(halves(seed), halves(step)) ^ UVec2::new(0, sequence))
+    }
+
+    /// For a kernel or a stencil of a world. `name` is that of its file, without folders, and
+    /// `run` is how often that name has already run in this step.
+    pub fn of_kernel(seed: u64, step: u64, name: &str, run: u32) -> Self {
+        let named = threefry(Self::new(seed, step, 0).0, halves(xxh3_64(name.as_bytes())));
+        Self(threefry(named, UVec2::new(run, 0)))
+    }
+
+    /// For an entity whose key has this extension, which makes it 64 bits long. A kernel's child
+    /// has that of [`Random::child_extension`], and the host's entities have 0.
+    pub fn extended(self, extension: u32) -> Self {
+        Self(self.0 ^ UVec2::new(extension, 0))
     }
 
     /// 64 random bits. WGSL's `random_bits(stream)` is the first half.
@@ -32,10 +45,19 @@ impl Random {
         (self.bits(key, stream).x >> 8) as f32 / (1 << 24) as f32
     }
 
-    /// The key of the `birth`th child, from 0, that `parent` spawns into its kernel's `channel`th
-    /// pool, where its own pool is 0 and those that it names follow.
-    pub fn child_key(self, parent: u32, channel: u32, birth: u32) -> u32 {
-        threefry(self.0 ^ UVec2::new(channel + 1, 0), UVec2::new(parent, birth)).x.max(1)
+    /// The key of the `birth`th child that `parent` spawns into the world's `pool`th pool in this
+    /// run. Both count from 0.
+    pub fn child_key(self, parent: u32, pool: u32, birth: u32) -> u32 {
+        self.child(parent, pool, birth).x.max(1)
+    }
+
+    /// The extension of that key.
+    pub fn child_extension(self, parent: u32, pool: u32, birth: u32) -> u32 {
+        self.child(parent, pool, birth).y
+    }
+
+    fn child(self, parent: u32, pool: u32, birth: u32) -> UVec2 {
+        threefry(self.0 ^ UVec2::new(0, pool + 1), UVec2::new(parent, birth))
     }
 
     /// The first argument of `threefry` in [`Random::wgsl`] that gives these numbers.
@@ -52,6 +74,10 @@ impl Random {
     pub fn wgsl() -> Shader {
         Shader::new("random").source(library!("entities/random.wgsl"))
     }
+}
+
+fn halves(number: u64) -> UVec2 {
+    UVec2::new(number as u32, (number >> 32) as u32)
 }
 
 /// Threefry-2x32 with 20 rounds (Salmon, Moraes, Dror and Shaw, 2011).

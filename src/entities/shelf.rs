@@ -1,21 +1,25 @@
-//! Packed records with a count that lives on the GPU: what pools and event queues are made of.
+//! Packed records with a count that lives on the GPU: what pools are made of.
 
 use super::Packing;
 use crate::gpu::{Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Recorder, Shader, library};
 use crate::{Result, gpu_struct};
 
 gpu_struct! {
-    /// See `shelf.wgsl`.
     #[derive(Default)]
     pub(crate) struct ShelfState {
         pub count: u32,
+        /// Records after the first `count`, which join them when the step ends.
         pub added: u32,
-        pub dying: u32,
+        /// Kernels' births so far, which numbers the next.
         pub births: u32,
+        /// Records that there was no room for so far, and the most room that was ever asked for.
         pub refused: u32,
         pub needed: u32,
-        pub buried: u32,
-        pub holes: u32,
+        /// The most that one compaction was asked to deliver.
+        pub most_births: u32,
+        /// Claims with a priority that there was no room for so far, and the most of one run.
+        pub lost_claims: u32,
+        pub most_claims: u32,
     }
 }
 
@@ -23,6 +27,8 @@ gpu_struct! {
 pub(crate) struct Shelf {
     pub packing: Packing,
     pub records: Buffer<u32>,
+    /// The words from one of `records` to the next. It follows the packing when the shelf grows.
+    pub stride: usize,
     pub state: Buffer<u32>,
     /// Follows the state's count.
     pub live: GpuCount,
@@ -31,16 +37,25 @@ pub(crate) struct Shelf {
 
 impl Shelf {
     pub fn new(gpu: &Gpu, packing: Packing, rows: u32) -> Result<Self> {
-        let copy = Shader::new("pool")
-            .alias("Packed", &packing.record().name())
-            .source(library!("entities/copy.wgsl"));
         Ok(Self {
             records: Self::allocate(gpu, &packing, rows.into())?,
             state: Buffer::<ShelfState>::new(gpu, "counters", 1)?.cast(),
             live: GpuCount::new(gpu, 0)?,
-            copy: copy.kernel(gpu, "copy_records")?,
+            copy: copy_kernel(gpu, packing.words(), packing.words())?,
+            stride: packing.words(),
             packing,
         })
+    }
+
+    /// Takes a wider packing. The records move when it next grows.
+    pub fn set_packing(&mut self, gpu: &Gpu, packing: Packing) -> Result<()> {
+        self.copy = copy_kernel(gpu, packing.words(), packing.words())?;
+        self.packing = packing;
+        Ok(())
+    }
+
+    pub fn follows_packing(&self) -> bool {
+        self.stride == self.packing.words()
     }
 
     pub fn allocate(gpu: &Gpu, packing: &Packing, rows: u64) -> Result<Buffer<u32>> {
@@ -51,7 +66,7 @@ impl Shelf {
 
     /// The records that there is room for.
     pub fn rows(&self) -> u32 {
-        self.records.len() / self.packing.words() as u32
+        self.records.len() / self.stride as u32
     }
 
     /// The most rows that the device allows.
@@ -68,6 +83,7 @@ impl Shelf {
     pub fn wgsl(&self, label: &'static str) -> Shader {
         Shader::new(label)
             .import(self.packing.wgsl("shelf"))
+            .declare::<ShelfState>()
             .source(library!("entities/shelf.wgsl"))
     }
 
@@ -86,17 +102,19 @@ impl Shelf {
         to: &Buffer<u32>,
         count: &Count,
     ) -> Result<()> {
-        let bindings =
-            Bindings::new().buffer("source", from).buffer("copy", to).count("count", count);
-        recorder.dispatch(&self.copy, count, &bindings)
+        recorder.dispatch(&self.copy, count, &copy_bindings(from, to, count))
     }
 
-    /// Moves to a buffer of `rows`, if that is more.
+    /// Moves to a buffer of `rows`, if that is more or the packing has changed.
     pub fn grow(&mut self, recorder: &mut Recorder, rows: u32) -> Result<()> {
-        if rows > self.rows() {
-            let grown = Self::allocate(recorder.gpu(), &self.packing, rows.into())?;
-            self.copy_records(recorder, &self.records, &grown, &self.count())?;
-            self.records = grown;
+        if rows > self.rows() || !self.follows_packing() {
+            let (gpu, words, count) = (recorder.gpu(), self.packing.words(), self.count());
+            let (grown, copy) = (
+                Self::allocate(gpu, &self.packing, rows.into())?,
+                copy_kernel(gpu, self.stride, words)?,
+            );
+            recorder.dispatch(&copy, &count, &copy_bindings(&self.records, &grown, &count))?;
+            (self.records, self.stride) = (grown, words);
         }
         Ok(())
     }
@@ -134,4 +152,15 @@ impl Shelf {
         live.max = u32::MAX;
         live.copy_from(recorder, &self.state, 0)
     }
+}
+
+fn copy_kernel(gpu: &Gpu, source_words: usize, copy_words: usize) -> Result<Kernel> {
+    (Shader::new("pool").source(library!("entities/copy.wgsl")))
+        .constant("SOURCE_VECTORS", source_words as u32 / 4)
+        .constant("COPY_VECTORS", copy_words as u32 / 4)
+        .kernel(gpu, "copy_records")
+}
+
+fn copy_bindings(from: &Buffer<u32>, to: &Buffer<u32>, count: &Count) -> Bindings {
+    Bindings::new().buffer("source", from).buffer("copy", to).count("count", count)
 }

@@ -25,14 +25,16 @@ gpu_struct! {
 /// |---|---|
 /// | `neighbor(dx, dy) -> T` | a cell as it was before the step; y grows downwards. On a split board, `dy` is held within ±16 |
 /// | `my_position() -> vec2u`, `board_size() -> vec2u` | |
-/// | `random(stream) -> f32`, `random_bits(stream) -> u32` | one number for each cell, step and stream below 256 |
+/// | `random(stream) -> f32`, `random_bits(stream) -> u32` | one number for each cell, step and stream |
 /// | `step_number() -> u32` | counts the board's stencils, from 1 |
 /// | `params` | unless `P` is `()` |
 pub struct Stencil<T, P = ()> {
-    /// The seed of its random numbers.
+    /// The seed of its random numbers. In a world, they also follow from the world's.
     pub seed: u64,
     /// The caller's own buffers and textures.
     pub bindings: Bindings,
+    /// Its file's name, or its shader's label.
+    pub(crate) name: String,
     kernel: Kernel,
     shape: BoardDesc,
     types: PhantomData<fn(T, P)>,
@@ -41,7 +43,11 @@ pub struct Stencil<T, P = ()> {
 impl<T: GpuType, P: Params> Stencil<T, P> {
     /// Compiles the rule for boards of this one's shape.
     pub fn new(gpu: &Gpu, board: &Board<T>, source: Source) -> Result<Self> {
-        Self::from_shader(gpu, board, Shader::new(source.label()).source(source))
+        let name = source.file_name().to_owned();
+        Ok(Self {
+            name,
+            ..Self::from_shader(gpu, board, Shader::new(source.label()).source(source))?
+        })
     }
 
     /// The same, for a rule with shared WGSL, struct declarations or constants.
@@ -58,6 +64,7 @@ impl<T: GpuType, P: Params> Stencil<T, P> {
         Ok(Self {
             seed: 0,
             bindings: Bindings::new(),
+            name: shader.label().to_owned(),
             kernel,
             shape: bands.desc,
             types: PhantomData,
@@ -66,6 +73,17 @@ impl<T: GpuType, P: Params> Stencil<T, P> {
 
     /// Records one step of `board`.
     pub fn record(&self, recorder: &mut Recorder, board: &mut Board<T>, params: &P) -> Result<()> {
+        let random = Random::new(self.seed, board.steps()? + 1, u32::MAX);
+        self.record_with(recorder, board, params, random)
+    }
+
+    pub(crate) fn record_with(
+        &self,
+        recorder: &mut Recorder,
+        board: &mut Board<T>,
+        params: &P,
+        random: Random,
+    ) -> Result<()> {
         ensure!(
             *board.desc() == self.shape,
             "the stencil was made for {:?}, not {:?}",
@@ -73,10 +91,7 @@ impl<T: GpuType, P: Params> Stencil<T, P> {
             board.desc()
         );
         let step = board.steps()? + 1;
-        let context = StencilContext {
-            random_key: Random::new(self.seed, step, u32::MAX).key(),
-            step_number: step as u32,
-        };
+        let context = StencilContext { random_key: random.key(), step_number: step as u32 };
         let own = params.bind(self.bindings.clone()).value("stencil_context", &context);
         board.raw.bands.advance(recorder, 1, |recorder, bindings, rows| {
             recorder.dispatch(

@@ -1,81 +1,71 @@
 //! Running steps to the end, and going back when they turn out to need more room.
 
-use super::saved_textures::SavedTextures;
-use super::state::Parts;
+use super::savepoint::Savepoint;
 use super::{Step, World};
 use crate::Result;
-use crate::entities::{Queue, Shelf};
-use crate::gpu::{Buffer, Recorder};
-use crate::lattice::Clock;
-use crate::lazy::made;
-use crate::spatial::Contact;
+use crate::entities::Headroom;
+use crate::gpu::{Attempt, Batches};
 
-/// Steps in one submit. More would only make going back dearer.
-const STEPS_PER_BATCH: u64 = 32;
+/// The steps from one savepoint to the next: at first, and once none has lacked room for a while.
+const FIRST_SPAN: u64 = 32;
+const LONGEST_SPAN: u64 = 1024;
 
-/// The state at the start of a batch. Its buffers serve one batch after another.
-#[derive(Default)]
-pub(super) struct Savepoint {
-    steps: u64,
-    pools: Vec<Option<Shelf>>,
-    /// The anchors of each grid that has a skin, and their count.
-    grids: Vec<Option<Shelf>>,
-    known_contacts: Vec<Option<Shelf>>,
-    clocks: Vec<Clock>,
-    /// The caller's buffers, each with its copy and whether that is of this batch.
-    buffers: Vec<(Buffer<u32>, Buffer<u32>, bool)>,
-    pub textures: SavedTextures,
+/// A call of [`World::run`].
+struct Run<Work> {
+    work: Work,
+    /// The last step to run, and what `work` made of the one after it.
+    end: u64,
+    outcome: Result<()>,
+    batches: Batches,
+    /// Absent if no step can lack room.
+    savepoint: Option<Savepoint>,
 }
 
 impl World {
     /// Submits `steps` steps, each as `work` records it, and resolves when they have finished.
     ///
     /// The result does not depend on any capacity that may grow: if one proves too small, the
-    /// steps since the last submit are run again with more room. `work` must then record the same
-    /// again, and may learn the step from [`Step::number`].
+    /// latest steps are run again with more room. `work` must then record the same again, and may
+    /// learn the step from [`Step::number`]. What it read back the first time never arrives.
     ///
-    /// If `work` fails, the steps before that one stand.
+    /// If `work` fails, or a step needs more room than the device has, the steps before that one stand.
     pub async fn run(
         &mut self,
         steps: u64,
-        mut work: impl FnMut(&mut Step) -> Result<()>,
+        work: impl FnMut(&mut Step) -> Result<()>,
     ) -> Result<()> {
         self.apply_changes().await?;
         self.check()?;
-        let (gpu, mut end, mut outcome) = (self.gpu.clone(), self.steps + steps, Ok(()));
-        let mut savepoint = std::mem::take(&mut self.savepoint);
-        while self.steps < end {
-            let mut kept = self.parts.may_overflow().then_some(&mut savepoint);
-            let (batch_end, mut recorded) = (end.min(self.steps + STEPS_PER_BATCH), self.steps);
-            let ran = gpu
-                .run(|recorder| {
-                    if let Some(savepoint) = &mut kept {
-                        savepoint.save(recorder, self)?;
-                    }
-                    while recorded < batch_end {
-                        self.record_step(recorder, kept.as_deref_mut(), &mut work)?;
-                        recorded += 1;
-                    }
-                    Ok(())
-                })
-                .await;
-            match ran {
-                // The encoder has been dropped, so the steps before the one that failed are run again.
-                Err(_) if recorded < batch_end => (end, outcome) = (recorded, ran),
-                _ => ran?,
-            }
-            self.catch_up()?;
-            if self.parts.has_overflowed() {
-                gpu.run(|recorder| savepoint.restore(recorder, self)).await?;
-                // Whatever else went wrong will do so again, if it was not the overflow's fault.
-                while self.check().is_err() {
-                    gpu.check()?;
-                }
-            }
-            self.check()?;
+        if steps > 0 {
+            self.count_crowds().await?;
         }
-        self.savepoint = savepoint;
-        outcome
+        let mut run = Run {
+            work,
+            end: self.steps().saturating_add(steps),
+            outcome: Ok(()),
+            batches: Batches::default(),
+            savepoint: self.may_lack_room().then(|| std::mem::take(&mut self.savepoint)),
+        };
+        let mut span = FIRST_SPAN;
+        while self.steps() < run.end {
+            let (start, attempt) = (self.steps(), Attempt::default());
+            self.attempt(&mut run, start.saturating_add(span), &attempt).await?;
+            if let Some(savepoint) =
+                run.savepoint.as_ref().filter(|_| self.parts.have_lacked_room())
+            {
+                // After a step that lacked room, what later ones ask for means nothing.
+                let limits = if self.steps() == start + 1 { self.check_limits() } else { Ok(()) };
+                self.go_back(savepoint).await.and(limits)?;
+                span = 1;
+            } else {
+                attempt.confirm();
+                self.fetch_waiting_events().await?;
+                self.check()?;
+                span = (4 * span).min(LONGEST_SPAN);
+            }
+        }
+        self.savepoint = run.savepoint.unwrap_or_default();
+        run.outcome
     }
 
     /// The blocking twin of [`World::run`].
@@ -87,111 +77,73 @@ impl World {
         pollster::block_on(self.run(steps, work))
     }
 
+    /// Takes a savepoint and runs steps up to `end`, unless it hears that one has lacked room.
+    async fn attempt(
+        &mut self,
+        run: &mut Run<impl FnMut(&mut Step) -> Result<()>>,
+        end: u64,
+        attempt: &Attempt,
+    ) -> Result<()> {
+        let (gpu, start) = (self.gpu.clone(), self.steps());
+        while self.steps() < end.min(run.end) && !self.parts.have_lacked_room() {
+            let (first, mut recorded) = (self.steps(), 0);
+            let steps = run.batches.steps().min(end.min(run.end) - first);
+            let submitted = gpu.submit(|recorder| {
+                if let Some(savepoint) = &mut run.savepoint {
+                    recorder.make_part_of(attempt);
+                    if first == start {
+                        savepoint.save(recorder, self)?;
+                    }
+                }
+                while recorded < steps {
+                    self.begin_step(recorder, Headroom::Modest)?;
+                    self.clock.advance();
+                    self.finish_step(recorder, run.savepoint.as_mut(), &mut run.work)?;
+                    recorded += 1;
+                }
+                Ok(())
+            });
+            run.savepoint
+                .iter_mut()
+                .for_each(|savepoint| savepoint.resources.end_encoder(submitted.is_ok()));
+            match submitted {
+                // The encoder has been dropped, so the steps before the one that failed are recorded again.
+                Err(error) if recorded < steps => {
+                    (run.end, run.outcome) = (first + recorded, Err(error))
+                }
+                submitted => run.batches.push(submitted?.1, steps).await?,
+            }
+            self.catch_up()?;
+        }
+        run.batches.finish().await?;
+        self.catch_up()
+    }
+
+    async fn go_back(&mut self, savepoint: &Savepoint) -> Result<()> {
+        let gpu = self.gpu.clone();
+        gpu.run(|recorder| savepoint.restore(recorder, self)).await?;
+        // Whatever else went wrong will do so again, unless the lack of room caused it.
+        while self.check().is_err() {
+            gpu.check()?;
+        }
+        Ok(())
+    }
+
     /// Submits the host's queued changes, and hears of everything up to them.
     pub(super) async fn apply_changes(&mut self) -> Result<()> {
         self.catch_up()?;
         if !self.receipts.is_empty() || self.parts.pools.iter().any(|pool| pool.raw.has_requests())
         {
-            self.gpu.clone().run(|recorder| self.begin_step(recorder)).await?;
+            self.gpu.clone().run(|recorder| self.begin_step(recorder, Headroom::Modest)).await?;
+        }
+        self.fetch_waiting_events().await
+    }
+
+    async fn fetch_waiting_events(&mut self) -> Result<()> {
+        self.catch_up()?;
+        if self.parts.events.has_backlog() {
+            self.gpu.run(|recorder| self.parts.events.end_step(recorder, self.clock.steps)).await?;
         }
         self.catch_up()
     }
-}
-
-impl Parts {
-    fn may_overflow(&self) -> bool {
-        !self.queues.is_empty()
-            || !self.contacts.is_empty()
-            || self.pools.iter().any(|pool| pool.raw.breeds && pool.raw.grows())
-    }
-
-    fn has_overflowed(&self) -> bool {
-        self.pools.iter().any(|pool| pool.raw.shortage().is_some())
-            || self.queues.iter().any(Queue::has_lost_events)
-            || self.contacts.iter().any(|contacts| contacts.raw.shortage().is_some())
-    }
-}
-
-impl Savepoint {
-    fn save(&mut self, recorder: &mut Recorder, world: &mut World) -> Result<()> {
-        self.known_contacts.resize(world.parts.contacts.len(), None);
-        for (copy, known) in self.known_contacts.iter_mut().zip(world.parts.known_contacts()) {
-            save_shelf(recorder, copy, known)?;
-        }
-        let Parts { pools, grids, .. } = &mut world.parts;
-        self.steps = world.steps;
-        self.pools.resize(pools.len(), None);
-        for (copy, pool) in self.pools.iter_mut().zip(&*pools) {
-            save_shelf(recorder, copy, &pool.raw.shelf)?;
-        }
-        self.grids.resize(grids.len(), None);
-        for (copy, grid) in self.grids.iter_mut().zip(grids) {
-            grid.save_anchors(recorder, &pools[grid.pool].raw.shelf, copy)?;
-        }
-        self.buffers.retain_mut(|(.., was_used)| std::mem::take(was_used));
-        self.textures.begin_batch();
-        self.clocks.clear();
-        for board in &mut world.parts.boards {
-            self.clocks.push(*board.raw().clock()?);
-            board
-                .raw()
-                .present()?
-                .iter()
-                .try_for_each(|(_, cells)| self.protect(recorder, cells))?;
-        }
-        Ok(())
-    }
-
-    pub fn protect(&mut self, recorder: &mut Recorder, buffer: &Buffer<u32>) -> Result<()> {
-        if !self.buffers.iter().any(|(known, ..)| known.raw() == buffer.raw()) {
-            self.buffers.push((
-                buffer.clone(),
-                Buffer::new(recorder.gpu(), "saved words", buffer.len())?,
-                false,
-            ));
-        }
-        for (_, copy, is_saved) in
-            self.buffers.iter_mut().filter(|(known, ..)| known.raw() == buffer.raw())
-        {
-            if !std::mem::replace(is_saved, true) {
-                recorder.copy(buffer, 0..buffer.len(), copy, 0)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn restore(&self, recorder: &mut Recorder, world: &mut World) -> Result<()> {
-        self.textures.check()?;
-        self.textures.restore(recorder);
-        world.steps = self.steps;
-        for (board, clock) in world.parts.boards.iter_mut().zip(&self.clocks) {
-            *board.raw().clock()? = *clock;
-        }
-        for (known, saved) in world.parts.known_contacts().zip(self.known_contacts.iter().flatten())
-        {
-            known.copy_from(recorder, saved)?;
-        }
-        let Parts { pools, grids, queues, contacts, .. } = &mut world.parts;
-        for pairs in contacts.iter().filter_map(|contacts| contacts.raw.shortage()) {
-            world.gpu.check_fits(
-                "contacts",
-                u64::from(pairs).next_multiple_of(4),
-                Buffer::<Contact>::STRIDE,
-            )?;
-        }
-        for (pool, saved) in pools.iter_mut().zip(self.pools.iter().flatten()) {
-            pool.raw.restore(recorder, saved)?;
-        }
-        for (grid, saved) in grids.iter_mut().zip(&self.grids) {
-            grid.restore_anchors(recorder, saved.as_ref())?;
-        }
-        for (buffer, copy, _) in self.buffers.iter().filter(|(.., is_saved)| *is_saved) {
-            recorder.copy(copy, 0..copy.len(), buffer, 0)?;
-        }
-        queues.iter_mut().try_for_each(|queue| queue.restore(&world.gpu, self.steps))
-    }
-}
-
-fn save_shelf(recorder: &mut Recorder, copy: &mut Option<Shelf>, shelf: &Shelf) -> Result<()> {
-    made(copy, || Shelf::new(recorder.gpu(), shelf.packing.clone(), 0))?.copy_from(recorder, shelf)
 }

@@ -33,7 +33,8 @@ impl World {
 }
 
 impl Step<'_, '_> {
-    /// Steps a board.
+    /// Steps a board. The stencil's random numbers follow from the world's seed and step, as a
+    /// kernel's do.
     pub fn apply<T: GpuType, P: Params>(
         &mut self,
         stencil: &Stencil<T, P>,
@@ -41,6 +42,8 @@ impl Step<'_, '_> {
         params: &P,
     ) -> Result<()> {
         self.protect_all(|_| stencil.written())?;
-        stencil.record(self.recorder, self.world.board(board)?, params)
+        let seed = self.world.seed ^ stencil.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let random = self.world.clock.next_run(seed, &stencil.name);
+        stencil.record_with(self.recorder, self.world.board(board)?, params, random)
     }
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::names::Name;
-use super::program::{Program, Spec};
+use super::program::Spec;
 use super::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, World, WorldBoard};
 use crate::Result;
 use crate::error::ensure;
@@ -16,9 +16,10 @@ use crate::gpu::{Bindings, GpuType, Shader, Source};
 ///
 /// | WGSL | Meaning |
 /// |---|---|
-/// | `spawn(entity)`, `despawn()` | a birth into its own pool, and its own death, as the step ends |
-/// | `disable()` | hides it from later kernels, grids and colliders |
-/// | `random(stream) -> f32`, `random_bits(stream) -> u32` | one number for each entity, kernel, step and stream |
+/// | `spawn(entity)` | a birth into its own pool, as the step ends |
+/// | `despawn()` | it takes no further turn, and leaves as the step ends |
+/// | `disable()` | it takes no further turn, and later builds leave it out |
+/// | `random(stream) -> f32`, `random_bits(stream) -> u32` | one number for each entity, step, run of a kernel and stream |
 /// | `my_handle() -> Handle`, `step_number() -> u32` | |
 /// | `same_handle(a, b)`, `is_somebody(handle)` | |
 #[must_use]
@@ -28,12 +29,15 @@ pub struct KernelBuilder<'a, P = ()> {
     params: PhantomData<P>,
 }
 
-impl<'a> KernelBuilder<'a> {
-    pub(super) fn new(world: &'a mut World, pool: Name, source: Source) -> Self {
-        let spec = pool.index_in(world.id).map(|pool| Spec::new(pool, source));
-        Self { world, spec, params: PhantomData }
+impl World {
+    /// Starts making a kernel that runs once for each enabled entity of `pool`.
+    pub fn kernel<T>(&mut self, pool: Pool<T>, source: Source) -> KernelBuilder<'_> {
+        let spec = pool.0.index_in(self.id).map(|pool| Spec::new(pool, source));
+        KernelBuilder { world: self, spec, params: PhantomData }
     }
+}
 
+impl<'a> KernelBuilder<'a> {
     /// Declares `var<uniform> params: P`. Each run sees the value that it was recorded with.
     pub fn params<P: GpuType>(self) -> KernelBuilder<'a, P> {
         let spec = self.spec.map(|spec| Spec { params: Some(P::LAYOUT), ..spec });
@@ -72,7 +76,8 @@ impl<P> KernelBuilder<'_, P> {
     /// | `sheep_spawn(entity)`, `sheep_despawn(handle)` | as the step ends |
     /// | `sheep_set_enabled(handle, enabled)` | after this kernel; disabling wins |
     /// | `sheep_add_FIELD(handle, amount)` | adds to an integer field, after this kernel |
-    /// | `sheep_claim_FIELD(handle)` | after this kernel, puts one claimant's handle in a `Handle` field that has none |
+    /// | `sheep_claim_FIELD(handle)` | after this kernel, puts one claimant's handle in a `Handle` field that has none, by lottery |
+    /// | `sheep_claim_FIELD_with_priority(handle, priority: f32)` | the same, among those with the highest priority. A plain claim has priority 0 |
     pub fn pool<T>(self, name: &str, pool: Pool<T>) -> Self {
         self.naming(name, pool.0, |spec| &mut spec.pools)
     }
@@ -148,8 +153,6 @@ impl<P> KernelBuilder<'_, P> {
 
     /// Compiles the kernel. A mistake in its WGSL is reported with its file, line and column.
     pub fn build(self) -> Result<EntityKernel<P>> {
-        let World { gpu, id, parts, programs, .. } = self.world;
-        programs.push(Program::new(gpu, parts, self.spec?)?);
-        Ok(EntityKernel::new(*id, programs.len() - 1))
+        Ok(EntityKernel::new(self.world.id, self.world.add_program(self.spec?)?))
     }
 }

@@ -1,41 +1,39 @@
-//! The ways in which a kernel reaches beyond its own entity. All share one buffer of scratch words.
+//! The ways in which a kernel reaches beyond its own entity, through the world's scratch words.
+
+use glam::{UVec2, UVec4};
 
 use super::state::Parts;
-use crate::entities::{Directory, Outbox, OutboxRegion, Shelf};
-use crate::gpu::{Bindings, Buffer, Count, Gpu, Kernel, Recorder, library};
+use crate::entities::{Directory, Packing, Random, Scratch, ScratchPlan, Shelf};
+use crate::gpu::{Bindings, Gpu, Kernel, Recorder, Shader, library};
 use crate::{Result, gpu_struct};
 
-pub(super) const MOST_CHANNELS: usize = 32;
-/// One run of a kernel can ask a pool for this many births, or for its capacity if that is more.
-const LEAST_BIRTHS: u32 = 16_384;
+/// The words that the host can give to one kernel's channels.
+pub(super) const CHANNEL_WORDS: usize = 256;
+/// A pool of up to this many is searched without a directory.
+const MOST_UNLISTED: u32 = 16;
+/// A claim in a list is its prize's entry, its priority and its ticket.
+const CLAIM_WORDS: u32 = 3;
+/// The claims with a priority that there is room for at first, for each claimant.
+const CLAIMS_EACH: u32 = 4;
 
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Channel {
     Births {
         pool: usize,
-        outbox: Outbox,
     },
-    Events {
-        queue: usize,
-        outbox: Outbox,
-    },
-    /// Finds the entities of the pool that the kernel calls `name`.
+    /// Finds the entities of a pool by their handles.
     Directory {
         pool: usize,
-        name: String,
-        directory: Directory,
     },
-    /// One word for each entity of a pool, which is settled into a word of its record afterwards.
+    /// Entries for each entity of a pool, which are settled into its record from `word` on.
     Ledger {
         pool: usize,
         entry: Entry,
-        word: u32,
-        settle: Kernel,
+        word: usize,
     },
-    /// The handles of the entities that have made claims.
-    Claimants,
 }
 
-/// What a ledger's words are. Agrees with `settle.wgsl`.
+/// What a ledger's entries are.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Entry {
     Sum,
@@ -43,151 +41,231 @@ pub(super) enum Entry {
     Flags,
 }
 
-gpu_struct! {
-    struct Settlement { ledger: u32, entry: u32, word: u32, claimants: u32 }
+impl Entry {
+    fn words(self) -> u32 {
+        if self == Self::Claim { 2 } else { 1 }
+    }
 }
 
 impl Channel {
-    pub fn ledger(
-        gpu: &Gpu,
-        (pool, shelf): (usize, &Shelf),
-        entry: Entry,
-        word: usize,
-    ) -> Result<Self> {
-        let shader =
-            shelf.wgsl("ledger").declare::<Settlement>().source(library!("world/settle.wgsl"));
-        Ok(Self::Ledger { pool, entry, word: word as u32, settle: shader.kernel(gpu, "settle")? })
+    /// How many of the kernel's channel words it takes.
+    pub fn words(self) -> usize {
+        match self {
+            Self::Births { .. } => 5,
+            Self::Directory { .. } => 1,
+            Self::Ledger { entry, .. } => entry.words() as usize,
+        }
     }
+}
+
+/// A channel that a kernel's WGSL calls.
+pub(super) struct UsedChannel {
+    pub channel: Channel,
+    /// Its first channel word.
+    pub slot: usize,
+    pub has_priorities: bool,
+}
+
+gpu_struct! {
+    /// Where the handles of those who have claimed are, and the list of claims with a priority.
+    #[derive(Default)]
+    pub(super) struct ClaimRegions { claimants: u32, list: u32, capacity: u32, unused: u32 }
+
+    struct Settlement { claims: ClaimRegions, random_key: UVec2, ledger: u32, header: u32 }
+}
+
+/// What one run of a kernel is told of its channels.
+pub(super) struct Opened {
+    words: [u32; CHANNEL_WORDS],
+    pub claims: ClaimRegions,
+}
+
+impl Opened {
+    pub fn vectors(&self) -> [UVec4; CHANNEL_WORDS / 4] {
+        bytemuck::cast(self.words)
+    }
+}
+
+/// The kernels that serve a channel.
+enum Service {
+    None,
+    Directory(Directory),
+    Settle(Kernel),
 }
 
 pub(super) struct Channels {
-    list: Vec<Channel>,
-    pub regions: [OutboxRegion; MOST_CHANNELS],
-    pub scratch: Buffer<u32>,
-    /// The kernel's own pool as it was before the kernel, if it looks into that.
-    before: Buffer<u32>,
+    own: usize,
+    list: Vec<(UsedChannel, Service)>,
+    enter_claims: Option<Kernel>,
 }
 
 impl Channels {
-    pub fn new(gpu: &Gpu, list: Vec<Channel>) -> Result<Self> {
-        let nothing = || Buffer::new(gpu, "scratch words", 0);
-        Ok(Self { list, regions: Default::default(), scratch: nothing()?, before: nothing()? })
+    /// For a kernel over the pool `own`.
+    pub fn new(gpu: &Gpu, parts: &Parts, own: usize, used: Vec<UsedChannel>) -> Result<Self> {
+        let enter_claims = used.iter().any(|used| used.has_priorities).then(|| {
+            (Shader::new("claims").import(Scratch::wgsl()).declare::<ClaimRegions>())
+                .source(library!("world/channels/enter_claims.wgsl"))
+                .kernel(gpu, "enter_claims")
+        });
+        let with_service = |used: UsedChannel| {
+            let service = match used.channel {
+                Channel::Births { .. } => Service::None,
+                Channel::Directory { pool } => {
+                    Service::Directory(Directory::new(gpu, parts.packing(pool))?)
+                }
+                Channel::Ledger { pool, entry, word } => {
+                    Service::Settle(settle_kernel(gpu, &parts.pools[pool].raw.shelf, entry, word)?)
+                }
+            };
+            Ok((used, service))
+        };
+        let list = used.into_iter().map(with_service).collect::<Result<_>>()?;
+        Ok(Self { own, list, enter_claims: enter_claims.transpose()? })
+    }
+
+    fn channels(&self) -> impl Iterator<Item = Channel> {
+        self.list.iter().map(|(used, _)| used.channel)
     }
 
     /// The pools that the kernel spawns into.
-    pub fn nurseries(&self) -> impl Iterator<Item = usize> {
-        self.list.iter().filter_map(|channel| {
-            if let Channel::Births { pool, .. } = channel { Some(*pool) } else { None }
+    pub fn spawns_into(&self) -> impl Iterator<Item = usize> {
+        self.channels().filter_map(|channel| match channel {
+            Channel::Births { pool } => Some(pool),
+            _ => None,
         })
     }
 
-    /// Gets ready for a run over the pool `own`.
-    pub fn open(
-        &mut self,
-        recorder: &mut Recorder,
-        parts: &mut Parts,
-        own: usize,
-    ) -> Result<Bindings> {
-        self.lay_out(recorder.gpu(), parts, own)?;
-        let mut bindings = Bindings::new().buffer("scratch", &self.scratch);
-        for (channel, region) in self.list.iter().zip(self.regions) {
-            let Channel::Directory { pool, name, directory } = channel else { continue };
-            parts.bring_home(recorder, *pool)?;
-            let raw = &parts.pools[*pool].raw;
-            let mut records = &raw.shelf.records;
-            if *pool == own {
-                self.before.reserve(recorder.gpu(), "scratch words", records.len())?;
-                raw.shelf.copy_records(recorder, records, &self.before, &raw.count())?;
-                records = &self.before;
-            }
-            directory.build(recorder, (&self.scratch, region.start), records, &raw.count())?;
-            bindings = bindings.buffer(format!("{name}_records"), records);
-        }
-        Ok(bindings)
+    pub fn has_priorities(&self) -> bool {
+        self.enter_claims.is_some()
     }
 
-    fn lay_out(&mut self, gpu: &Gpu, parts: &Parts, own: usize) -> Result<()> {
-        let rows = |pool: usize| parts.pools[pool].raw.shelf.rows();
-        let (mut regions, mut end) = ([OutboxRegion::default(); MOST_CHANNELS], 0);
-        for (channel, region) in self.list.iter().zip(&mut regions) {
-            let words = match channel {
-                Channel::Births { pool, .. } => {
-                    let capacity = rows(*pool).max(LEAST_BIRTHS);
-                    *region =
-                        OutboxRegion::place(&mut end, rows(own), capacity, parts.packing(*pool));
-                    continue;
+    fn claimant_words(&self, parts: &Parts) -> u32 {
+        let is_claim = |channel| matches!(channel, Channel::Ledger { entry: Entry::Claim, .. });
+        if self.channels().any(is_claim) { 2 * parts.rows(self.own) } else { 0 }
+    }
+
+    /// Adds the room that a run takes to `plan`. A list of claims has room for at least `least_claims`.
+    pub fn add_to(&self, plan: &mut ScratchPlan, parts: &Parts, least_claims: u32) {
+        let (mut ledgers, mut tables) = (0, u64::from(self.claimant_words(parts)));
+        for (used, _) in &self.list {
+            match used.channel {
+                Channel::Births { pool } => plan.add_parents(pool, parts.rows(self.own)),
+                Channel::Directory { pool } => tables += Directory::words(parts.rows(pool)),
+                Channel::Ledger { pool, entry, .. } => {
+                    ledgers += u64::from(entry.words() * parts.rows(pool));
+                    if used.has_priorities {
+                        let needed = parts.pools[pool].raw.claims_needed();
+                        let wanted = (CLAIMS_EACH * parts.rows(self.own)).max(least_claims);
+                        plan.claims.cover(
+                            CLAIM_WORDS,
+                            needed,
+                            wanted.max(needed.saturating_mul(2)),
+                        );
+                    }
                 }
-                Channel::Events { queue, .. } => {
-                    let shelf = &parts.queues[*queue].shelf;
-                    *region =
-                        OutboxRegion::place(&mut end, rows(own), shelf.rows(), &shelf.packing);
-                    continue;
+            }
+        }
+        (plan.ledgers, plan.tables) = (plan.ledgers.max(ledgers), plan.tables.max(tables));
+    }
+
+    /// Gets ready for a run. The pools that it looks into must be at home.
+    pub fn open(&self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Opened> {
+        let Scratch { ledgers: mut ledger, tables, claims: list, claim_capacity: capacity, .. } =
+            parts.scratch;
+        let claims = ClaimRegions { claimants: tables, list, capacity, unused: 0 };
+        let (mut words, mut table) = ([0; CHANNEL_WORDS], tables + self.claimant_words(parts));
+        for (used, service) in &self.list {
+            let words = &mut words[used.slot..][..used.channel.words()];
+            match (used.channel, service) {
+                (Channel::Births { pool }, _) => {
+                    let (parents, outbox) =
+                        (parts.pools[self.own].raw.count().max(), parts.scratch.outboxes[pool]);
+                    let run =
+                        parts.pools[pool].raw.open_outbox(recorder, &parts.scratch, parents)?;
+                    words.copy_from_slice(&[
+                        outbox.header,
+                        outbox.counts,
+                        outbox.messages,
+                        outbox.capacity,
+                        run,
+                    ]);
                 }
-                Channel::Directory { pool, .. } => Directory::words(rows(*pool)),
-                Channel::Ledger { pool, .. } => rows(*pool).into(),
-                Channel::Claimants => 2 * u64::from(rows(own)),
-            };
-            region.start = end as u32;
-            end += words.next_multiple_of(4);
-            region.end = end as u32;
+                (Channel::Directory { pool }, Service::Directory(directory)) => {
+                    let raw = &parts.pools[pool].raw;
+                    if raw.count().max() > MOST_UNLISTED {
+                        directory.build(
+                            recorder,
+                            (parts.scratch.words(), table),
+                            &raw.shelf.records,
+                            &raw.count(),
+                        )?;
+                        words[0] = table;
+                    }
+                    table += Directory::words(parts.rows(pool)) as u32;
+                }
+                (Channel::Ledger { pool, entry, .. }, _) => {
+                    words.copy_from_slice(&[ledger, used.has_priorities.into()][..words.len()]);
+                    ledger += entry.words() * parts.rows(pool);
+                }
+                (Channel::Directory { .. }, _) => unreachable!("a directory has its kernels"),
+            }
         }
-        // Outboxes and ledgers start as zeroes, and each use leaves them so.
-        if regions != self.regions {
-            gpu.check_fits("words for a kernel's births, events and lookups", end, 4)?;
-            (self.regions, self.scratch) =
-                (regions, Buffer::new(gpu, "scratch words", end as u32)?);
-        }
-        Ok(())
+        Ok(Opened { words, claims })
     }
 
     /// Carries out what the run asked for.
     pub fn close(
-        &mut self,
+        &self,
         recorder: &mut Recorder,
         parts: &mut Parts,
-        senders: &Count,
+        opened: &Opened,
+        random: Random,
     ) -> Result<()> {
-        let claimants = self.list.iter().position(|channel| matches!(channel, Channel::Claimants));
-        let claimants = claimants.map_or(0, |index| self.regions[index].start);
-        for (channel, region) in self.list.iter_mut().zip(self.regions) {
-            match channel {
-                Channel::Births { pool, outbox } => {
-                    let pool = &mut parts.pools[*pool].raw;
-                    outbox.deliver(
-                        recorder,
-                        (&self.scratch, region),
-                        senders,
-                        (&pool.shelf, pool.capacity),
-                    )?;
-                    pool.has_births = true;
-                }
-                Channel::Events { queue, outbox } => {
-                    let queue = &mut parts.queues[*queue];
-                    outbox.deliver(
-                        recorder,
-                        (&self.scratch, region),
-                        senders,
-                        (&queue.shelf, u32::MAX),
-                    )?;
-                    queue.has_events = true;
-                }
-                Channel::Ledger { pool, entry, word, settle } => {
-                    let pool = &mut parts.pools[*pool].raw;
-                    let settlement = Settlement {
-                        ledger: region.start,
-                        entry: *entry as u32,
-                        word: *word,
-                        claimants,
-                    };
-                    let bindings = (pool.shelf.bindings().buffer("scratch", &self.scratch))
-                        .count("count", &pool.count())
-                        .value("settlement", &settlement);
-                    recorder.dispatch(settle, pool.count(), &bindings)?;
-                    pool.has_deaths |= *entry == Entry::Flags;
-                }
-                Channel::Directory { .. } | Channel::Claimants => {}
+        let (claims, scratch) =
+            (opened.claims, Bindings::new().buffer("scratch", parts.scratch.words()));
+        if let Some(enter_claims) = &self.enter_claims {
+            recorder.dispatch_strided(
+                enter_claims,
+                claims.capacity,
+                &scratch.clone().value("claims", &claims),
+            )?;
+        }
+        for (used, service) in &self.list {
+            let (Channel::Ledger { pool, entry, .. }, Service::Settle(settle)) =
+                (used.channel, service)
+            else {
+                continue;
+            };
+            let (ledger, header) = (opened.words[used.slot], parts.scratch.outboxes[pool].header);
+            let pool = &mut parts.pools[pool];
+            let count = pool.raw.count();
+            let bindings = (pool.raw.shelf.bindings().and(&scratch).count("count", &count)).value(
+                "settlement",
+                &Settlement { claims, random_key: random.key(), ledger, header },
+            );
+            recorder.dispatch(settle, count, &bindings)?;
+            pool.writes += 1;
+            pool.raw.has_deaths |= entry == Entry::Flags;
+            if entry == Entry::Claim && self.has_priorities() {
+                pool.raw.listen(recorder)?;
             }
         }
         Ok(())
     }
+}
+
+fn settle_kernel(gpu: &Gpu, shelf: &Shelf, entry: Entry, word: usize) -> Result<Kernel> {
+    let source = (library!("world/settle.wgsl").replacing("FIELD_WORD", &format!("{word}u")))
+        .replacing("FIRST_WORD", &Packing::subscript(word))
+        .replacing("SECOND_WORD", &Packing::subscript(word + 1));
+    let shader = (shelf.wgsl("ledger").import(Scratch::wgsl()).import(Random::wgsl()))
+        .declare::<Settlement>()
+        .source(library!("world/channels/lottery.wgsl"))
+        .source(source);
+    let entry_point = match entry {
+        Entry::Sum => "settle_sums",
+        Entry::Claim => "settle_claims",
+        Entry::Flags => "settle_flags",
+    };
+    shader.kernel(gpu, entry_point)
 }

@@ -16,8 +16,24 @@ const HEADER_BYTES: usize = 20;
 
 /// Named entries that hold a [`World`](super::World), a model, or anything of your own beside them.
 /// Nothing in it depends on the adapter.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Checkpoint(BTreeMap<String, Vec<u8>>);
+#[derive(Clone, Debug, Eq)]
+pub struct Checkpoint {
+    entries: BTreeMap<String, Vec<u8>>,
+    /// That of the file that it was read from, until a world is saved into it.
+    pub(super) version: u32,
+}
+
+impl Default for Checkpoint {
+    fn default() -> Self {
+        Self { entries: BTreeMap::new(), version: Self::VERSION }
+    }
+}
+
+impl PartialEq for Checkpoint {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries == other.entries
+    }
+}
 
 /// A pool as a checkpoint has it.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,31 +58,31 @@ fn signature(layout: &Layout) -> String {
 
 impl Checkpoint {
     /// The version of the format that is written. Every earlier one can be read.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     /// Whether there is an entry of this name.
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.entries.contains_key(name)
     }
 
     /// Adds or replaces an entry of values, laid out as in WGSL.
     pub fn put<T: GpuType>(&mut self, name: &str, values: &[T]) {
-        self.0.insert(name.to_owned(), encode(values));
+        self.entries.insert(name.to_owned(), encode(values));
     }
 
     /// Adds or replaces an entry of text.
     pub fn put_text(&mut self, name: &str, text: &str) {
-        self.0.insert(name.to_owned(), text.into());
+        self.entries.insert(name.to_owned(), text.into());
     }
 
     /// Adds or replaces an entry of one whole number.
     pub fn put_number(&mut self, name: &str, number: u64) {
-        self.0.insert(name.to_owned(), number.to_le_bytes().into());
+        self.entries.insert(name.to_owned(), number.to_le_bytes().into());
     }
 
     fn entry<'a, R>(&'a self, name: &str, read: impl FnOnce(&'a [u8]) -> Option<R>) -> Result<R> {
         let bytes = self
-            .0
+            .entries
             .get(name)
             .ok_or_else(|| Error::Input(format!("the checkpoint has no entry {name:?}")))?;
         read(bytes).ok_or_else(|| {
@@ -119,13 +135,78 @@ impl Checkpoint {
         Ok(words)
     }
 
+    /// Adds an entry that is left out while it says nothing, or removes it.
+    pub(super) fn put_if<T: GpuType>(&mut self, is_needed: bool, name: &str, values: &[T]) {
+        match is_needed {
+            true => self.put(name, values),
+            false => _ = self.entries.remove(name),
+        }
+    }
+
+    /// The values of such an entry.
+    pub(super) fn get_if_any<T: GpuType>(&self, name: &str) -> Result<Vec<T>> {
+        if self.has(name) { self.get(name) } else { Ok(Vec::new()) }
+    }
+
+    /// Adds records in their narrowest packing, with the extensions of their keys beside them.
+    pub(super) fn put_records(&mut self, name: &str, packing: &Packing, mut words: Vec<u32>) {
+        let (width, narrow) = (packing.words(), Packing::new(packing.layout).words());
+        let extensions: Vec<_> = packing.extension_word().map_or(Vec::new(), |word| {
+            words.chunks_exact_mut(width).map(|record| std::mem::take(&mut record[word])).collect()
+        });
+        self.put_extensions(name, &extensions);
+        if narrow < width {
+            words =
+                words.chunks_exact(width).flat_map(|record| &record[..narrow]).copied().collect();
+        }
+        self.put_rows(name, packing.layout, &words);
+    }
+
+    fn put_extensions(&mut self, name: &str, extensions: &[u32]) {
+        self.put_if(
+            extensions.iter().any(|&word| word != 0),
+            &format!("{name}.extensions"),
+            extensions,
+        );
+    }
+
+    /// Records in this packing, with the extensions of their keys if it has room for them.
+    pub(super) fn records(&self, name: &str, packing: &Packing) -> Result<Vec<u32>> {
+        let (width, narrow) = (packing.words(), Packing::new(packing.layout).words());
+        let mut words = self.rows(name, packing.layout, narrow)?;
+        if narrow < width {
+            let padding = vec![0; width - narrow];
+            words = words
+                .chunks_exact(narrow)
+                .flat_map(|record| record.iter().chain(&padding))
+                .copied()
+                .collect();
+        }
+        if let Some(word) = packing.extension_word() {
+            let extensions = self.get_if_any(&format!("{name}.extensions"))?;
+            words
+                .chunks_exact_mut(width)
+                .zip(extensions)
+                .for_each(|(record, extension)| record[word] = extension);
+        }
+        Ok(words)
+    }
+
+    /// Adds the [extension](crate::entities::Random::extended) of the key of each entity that
+    /// [`Checkpoint::put_pool`] has been given.
+    pub fn put_key_extensions(&mut self, index: usize, extensions: &[u32]) {
+        self.put_extensions(&format!("pool{index}"), extensions);
+    }
+
+    /// The extension of the key of each entity of [`Checkpoint::pool`], or none if all are 0.
+    pub fn key_extensions(&self, index: usize) -> Result<Vec<u32>> {
+        self.get_if_any(&format!("pool{index}.extensions"))
+    }
+
     /// Adds a world's `index`th pool, as a CPU reference does to be resumed on a device.
     pub fn put_pool<T: GpuType>(&mut self, index: usize, pool: &SavedPool<T>) {
-        self.put_rows(
-            &format!("pool{index}"),
-            T::LAYOUT,
-            &Packing::new(T::LAYOUT).pack_entities(&pool.entities),
-        );
+        let packing = Packing::new(T::LAYOUT);
+        self.put_records(&format!("pool{index}"), &packing, packing.pack_entities(&pool.entities));
         self.put_pool_counters(index, pool.spawned, pool.births);
     }
 
@@ -160,12 +241,10 @@ impl Checkpoint {
         let mut checksum = Xxh3::new();
         let mut write = |bytes: &[u8]| file.write_all(bytes).map(|()| checksum.update(bytes));
         let length = HEADER_BYTES
-            + self.0.iter().map(|(name, bytes)| 16 + name.len() + bytes.len()).sum::<usize>()
+            + self.entries.iter().map(|(name, bytes)| 16 + name.len() + bytes.len()).sum::<usize>()
             + 8;
-        write(
-            &[&MAGIC[..], &Self::VERSION.to_le_bytes(), &(length as u64).to_le_bytes()].concat(),
-        )?;
-        for part in self.0.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]) {
+        write(&[&MAGIC[..], &self.version.to_le_bytes(), &(length as u64).to_le_bytes()].concat())?;
+        for part in self.entries.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]) {
             write(&(part.len() as u64).to_le_bytes())?;
             write(part)?;
         }
@@ -213,6 +292,6 @@ impl Checkpoint {
             })?;
             entries.insert(name.to_owned(), bytes.to_vec());
         }
-        Ok(Self(entries))
+        Ok(Self { entries, version: version as u32 })
     }
 }

@@ -4,9 +4,9 @@ use super::contact_events::{ContactEvent, ContactLog};
 use super::names::Name;
 use super::state::Parts;
 use super::{Events, Pool, PoolColliders, PoolContacts, Step, World};
-use crate::entities::Handle;
+use crate::entities::{Handle, Headroom, Packing};
 use crate::error::ensure;
-use crate::glam::Vec3;
+use crate::glam::{DVec3, Vec3};
 use crate::gpu::{
     Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Params, Recorder, Shader, Source, library,
 };
@@ -25,8 +25,26 @@ pub(super) struct CollidersPart {
     pub pool: usize,
     /// The pool's order when they were built, if that was in this step.
     pub built_in_order: Option<u64>,
+    pub period: DVec3,
+    /// The user's, and the same with its file as that was last tried.
+    pub wgsl: Shader,
+    pub last_tried: Shader,
     describe: Kernel,
     buffer: Buffer<Collider>,
+}
+
+impl CollidersPart {
+    /// If `wgsl` is wrong, nothing changes.
+    pub fn compile(&mut self, gpu: &Gpu, wgsl: Shader, packing: &Packing) -> Result<()> {
+        (self.describe, self.wgsl) = (describe_kernel(gpu, wgsl.clone(), packing)?, wgsl);
+        Ok(())
+    }
+}
+
+fn describe_kernel(gpu: &Gpu, wgsl: Shader, packing: &Packing) -> Result<Kernel> {
+    (wgsl.import(Collider::wgsl()).import(packing.wgsl("shelf")))
+        .source(library!("world/collision/describe.wgsl"))
+        .kernel(gpu, "describe_colliders")
 }
 
 pub(super) struct ContactsPart {
@@ -59,23 +77,22 @@ impl World {
         desc: ColliderDesc,
     ) -> Result<PoolColliders<P>> {
         let pool = pool.0.index_in(self.id)?;
-        let shader = Shader::new(source.label())
-            .source(source)
-            .import(Collider::wgsl())
-            .params(P::PARAMS)
-            .import(self.parts.packing(pool).wgsl("shelf"))
-            .source(library!("world/collision/describe.wgsl"));
-        self.parts.colliders.push(CollidersPart {
+        let wgsl = Shader::new(source.label()).source(source).params(P::PARAMS);
+        let part = CollidersPart {
             raw: Colliders::new(&self.gpu, &desc)?,
             pool,
             built_in_order: None,
-            describe: shader.kernel(&self.gpu, "describe_colliders")?,
+            period: desc.period,
+            describe: describe_kernel(&self.gpu, wgsl.clone(), self.parts.packing(pool))?,
+            last_tried: wgsl.clone(),
+            wgsl,
             buffer: Buffer::new(&self.gpu, "colliders", 0)?,
-        });
+        };
+        self.parts.colliders.push(part);
         Ok(PoolColliders::new(self.id, self.parts.colliders.len() - 1))
     }
 
-    /// Adds the contacts within one set, with room at first for `capacity`. That grows as a pool does.
+    /// Adds the contacts within one set, with `capacity` as a hint of how many there will be.
     pub fn contacts<P>(
         &mut self,
         colliders: PoolColliders<P>,
@@ -149,7 +166,7 @@ impl World {
         );
         let events = self.events(capacity)?;
         let part = &mut self.parts.contacts[index];
-        let queue = (events.0.index, &self.parts.queues[events.0.index]);
+        let queue = (events.0.index, &self.parts.events);
         part.log = Some(ContactLog::new(&self.gpu, queue, part.sets.1.is_none(), ongoing)?);
         Ok(events)
     }
@@ -181,7 +198,7 @@ impl Step<'_, '_> {
 
     /// Finds the contacts of colliders that this step has built, and sends their events.
     pub fn collide(&mut self, contacts: PoolContacts) -> Result<()> {
-        let Parts { colliders, contacts: all, queues, .. } = &mut self.world.parts;
+        let Parts { colliders, contacts: all, events, pools, .. } = &mut self.world.parts;
         let part = &mut all[contacts.0.index_in(self.world.id)?];
         let (first, second) =
             (&colliders[part.sets.0], part.sets.1.map(|second| &colliders[second]));
@@ -189,9 +206,20 @@ impl Step<'_, '_> {
             first.built_in_order.zip(second.unwrap_or(first).built_in_order).map(Into::into);
         ensure!(part.found_in_order.is_some(), "contacts need colliders that this step has built");
 
+        if self.savepoint.is_none() {
+            let [a, b] = [first, second.unwrap_or(first)]
+                .map(|set| u64::from(pools[set.pool].raw.count().max()));
+            let all_pairs = if second.is_some() { a * b } else { a * a / 2 };
+            let entities = pools[first.pool]
+                .raw
+                .expected()
+                .max(pools[second.unwrap_or(first).pool].raw.expected());
+            let room = Headroom::Promised(self.world.headroom).among(entities);
+            part.raw.keep_room(&self.world.gpu, room.min(all_pairs))?;
+        }
         part.raw.record(self.recorder, &first.raw, second.map(|second| &second.raw))?;
         part.by_entity.iter_mut().flatten().for_each(|touches| touches.is_current = false);
-        part.log.as_mut().map_or(Ok(()), |log| log.record(self.recorder, &part.raw, queues))
+        part.log.as_mut().map_or(Ok(()), |log| log.record(self.recorder, &part.raw, events))
     }
 }
 

@@ -1,57 +1,58 @@
-//! From a user's WGSL to a whole shader: only what it calls is added, and only that costs anything.
+//! From a user's WGSL to a whole shader. All that a kernel could call is defined, and naga's call
+//! graph then tells what it does call, which is all that costs anything.
 
 use std::collections::HashSet;
 
-use glam::UVec2;
+use glam::{UVec2, UVec4};
 
-use super::channels::{Channel, Entry, MOST_CHANNELS};
+use super::channels::{CHANNEL_WORDS, Channel, ClaimRegions, Entry, UsedChannel};
 use super::collision::Touch;
 use super::program::Spec;
 use super::state::{Parts, record_name};
-use crate::entities::{Directory, Handle, Outbox, OutboxRegion, Packing, Random};
+use crate::entities::{Directory, Handle, Packing, Random, Scratch};
 use crate::error::ensure;
-use crate::gpu::{Gpu, GpuType, Shader, Source, library};
-use crate::{Result, gpu_struct};
+use crate::gpu::{GpuCount, GpuType, Layout, Shader, Source, library};
+use crate::{Error, Result, gpu_struct};
 
 gpu_struct! {
     pub(super) struct KernelContext {
-        pub regions: [OutboxRegion; MOST_CHANNELS],
+        pub channel_words: [UVec4; CHANNEL_WORDS / 4],
+        pub claims: ClaimRegions,
         pub random_key: UVec2,
         pub step_number: u32,
         pub is_in_grid: u32,
+        /// The header of the kernel's own pool in the scratch words.
+        pub own_header: u32,
+        pub event_run: u32,
     }
 }
 
 /// Everything in a kernel's shader but its entry point.
 pub(super) struct Composition {
     pub shader: Shader,
-    pub channels: Vec<Channel>,
-    /// The names that the user's WGSL has in it.
-    words: HashSet<String>,
+    /// Each with its first channel word, and the functions that use it.
+    channels: Vec<(Channel, usize, Vec<String>)>,
+    /// Functions that exist only to be refused, each with the reason.
+    refused: Vec<(String, String)>,
 }
 
 impl Composition {
-    pub fn new(gpu: &Gpu, parts: &mut Parts, spec: &Spec) -> Result<Self> {
-        let shader = Shader::new(spec.source.label())
-            .source(spec.source.clone())
-            .import(spec.imports.clone());
-        let mut this = Self { words: shader.user_words(), shader, channels: Vec::new() };
-        this.shader = this.shader.params(spec.params);
-        this.import(parts.pools[spec.pool].raw.shelf.wgsl("own"));
-        this.import(
-            Random::wgsl().declare::<KernelContext>().source(library!("world/entity.wgsl")),
-        );
+    pub fn new(parts: &mut Parts, spec: &Spec) -> Result<Self> {
+        let shader = (spec.user_wgsl().params(spec.params).import(Random::wgsl()))
+            .import(parts.pools[spec.pool].raw.shelf.wgsl("own"))
+            .import(Scratch::wgsl())
+            .declare::<KernelContext>()
+            .source(library!("world/entity.wgsl"));
+        let mut this = Self { shader, channels: Vec::new(), refused: Vec::new() };
 
-        this.add_births(gpu, parts, spec.pool, "spawn", 0)?;
-        for (channel, (name, pool)) in (1..).zip(&spec.pools) {
-            this.add_births(gpu, parts, *pool, &format!("{name}_spawn"), channel)?;
-            this.add_lookups(gpu, parts, *pool, name)?;
+        this.add_births(parts, spec.pool, "spawn");
+        for (name, pool) in &spec.pools {
+            this.add_births(parts, *pool, &format!("{name}_spawn"));
+            this.add_lookups(parts.packing(*pool), *pool, name);
         }
         for (name, grid) in &spec.grids {
-            let grid = &parts.grids[*grid];
-            let entities = library!("world/grid.wgsl")
-                .replacing("POOL", &record_name(grid.pool))
-                .instance(name);
+            let (grid, record) = (&parts.grids[*grid], record_name(parts.grids[*grid].pool));
+            let entities = library!("world/grid.wgsl").replacing("POOL", &record).instance(name);
             this.import(grid.raw.wgsl(name).source(entities));
         }
         for (name, colliders) in &spec.colliders {
@@ -60,134 +61,138 @@ impl Composition {
         }
         for (name, contacts) in &spec.contacts {
             parts.ends_in(*contacts, spec.pool)?;
-            this.import(
-                Shader::new("contacts")
-                    .declare::<Touch>()
-                    .source(library!("world/collision/touches.wgsl").instance(name)),
-            );
+            this.import(Shader::new("contacts").declare::<Touch>());
+            this.add(library!("world/collision/touches.wgsl").instance(name));
         }
         for (name, board) in &spec.boards {
             this.import(parts.boards[*board].raw().wgsl(name)?);
         }
         for (name, queue) in &spec.queues {
-            let shelf = &parts.queues[*queue].shelf;
-            this.import(Outbox::wgsl(name, &shelf.packing));
-            if this.mentions(&format!("{name}_emit")) {
-                let channel =
-                    Channel::Events { queue: *queue, outbox: Outbox::new(gpu, shelf, false)? };
-                this.add(channel, library!("world/channels/emit.wgsl"), name);
-            }
+            this.import(parts.events.wgsl(name, *queue));
+            this.add(library!("world/channels/emit.wgsl").instance(name));
         }
-        let channels = this.channels.len();
         ensure!(
-            channels <= MOST_CHANNELS,
-            "a kernel can use {MOST_CHANNELS} queues, pools and fields of pools, not {channels}"
+            this.channel_words() <= CHANNEL_WORDS,
+            "the pools that a kernel names have too many integer and Handle fields: they take {} \
+             of its {CHANNEL_WORDS} words for them",
+            this.channel_words()
         );
-
-        let is_outbox = |index: &usize| {
-            matches!(this.channels[*index], Channel::Births { .. } | Channel::Events { .. })
-        };
-        let open = |index| format!("outbox_open(kernel_context.regions[{index}], my_index); ");
-        let opens: String = (0..channels).filter(is_outbox).map(open).collect();
-        this.shader = this.shader.generated(format!("fn open_outboxes() {{ {opens}}}"));
         Ok(this)
     }
 
-    pub fn mentions(&self, name: &str) -> bool {
-        self.words.contains(name)
+    /// The channels of a kernel that `calls` these functions.
+    pub fn used_channels(self, calls: &HashSet<String>) -> Result<Vec<UsedChannel>> {
+        if let Some((_, why)) =
+            self.refused.into_iter().find(|(function, _)| calls.contains(function))
+        {
+            return Err(Error::Input(why));
+        }
+        let used = self.channels.into_iter().filter_map(|(channel, slot, mut functions)| {
+            functions.retain(|function| calls.contains(function));
+            let has_priorities = matches!(channel, Channel::Ledger { entry: Entry::Claim, .. })
+                && functions.iter().any(|function| function.ends_with("_with_priority"));
+            (!functions.is_empty()).then_some(UsedChannel { channel, slot, has_priorities })
+        });
+        Ok(used.collect())
     }
 
     fn import(&mut self, shader: Shader) {
-        self.shader = self.shader.clone().import(shader);
+        self.shader = std::mem::replace(&mut self.shader, Shader::new("")).import(shader);
     }
 
-    fn add(&mut self, channel: Channel, source: Source, name: &str) {
-        let source = source.replacing("REGION", &self.channels.len().to_string()).instance(name);
-        self.import(Shader::new("channel").source(source));
-        self.channels.push(channel);
+    fn add(&mut self, source: Source) {
+        self.import(Shader::new("").source(source));
     }
 
-    fn add_births(
-        &mut self,
-        gpu: &Gpu,
-        parts: &Parts,
-        pool: usize,
-        function: &str,
-        channel: u32,
-    ) -> Result<()> {
-        let (record, shelf) = (record_name(pool), &parts.pools[pool].raw.shelf);
-        self.import(Outbox::wgsl(&record, &shelf.packing));
-        if self.mentions(function) {
-            let source = (library!("world/channels/spawn.wgsl").replacing("POOL", &record))
-                .replacing("CHANNEL", &format!("{channel}u"))
-                .replacing("FUNCTION", "THIS");
-            self.add(
-                Channel::Births { pool, outbox: Outbox::new(gpu, shelf, true)? },
-                source,
-                function,
-            );
-        }
-        Ok(())
+    fn channel_words(&self) -> usize {
+        self.channels.last().map_or(0, |(channel, slot, _)| slot + channel.words())
     }
 
-    fn add_lookups(&mut self, gpu: &Gpu, parts: &Parts, pool: usize, name: &str) -> Result<()> {
-        let shelf = &parts.pools[pool].raw.shelf;
-        let (prefix, spawn) = (format!("{name}_"), format!("{name}_spawn"));
-        if !self.words.iter().any(|word| word.starts_with(&prefix) && *word != spawn) {
-            return Ok(());
-        }
-        self.import(Directory::wgsl(name, &shelf.packing));
-        let directory = Directory::new(gpu, &shelf.packing)?;
-        self.add(
-            Channel::Directory { pool, name: name.to_owned(), directory },
-            library!("world/channels/look.wgsl"),
-            name,
+    /// Adds WGSL with `functions` that use a channel, whose first word is `SLOT` there.
+    fn add_channel(&mut self, channel: Channel, functions: &[String], source: Source) {
+        let index =
+            self.channels.iter().position(|(known, ..)| *known == channel).unwrap_or_else(|| {
+                self.channels.push((channel, self.channel_words(), Vec::new()));
+                self.channels.len() - 1
+            });
+        let (_, slot, users) = &mut self.channels[index];
+        users.extend_from_slice(functions);
+        let source = source.replacing("(SLOT", &format!("({slot}u"));
+        self.add(source);
+    }
+
+    fn add_births(&mut self, parts: &Parts, pool: usize, function: &str) {
+        let (record, packing) = (record_name(pool), parts.packing(pool));
+        let words = packing.birth_words();
+        let store = Packing::each_word((words - 1).min(packing.words()), |index, word| {
+            format!("atomicStore(&scratch[first + {}u], {word});", index + 1)
+        });
+        let births = (library!("world/channels/births.wgsl").replacing("STORE_RECORD", &store))
+            .replacing("POOL_NUMBER", &format!("{pool}u"))
+            .replacing("MESSAGE_WORDS", &format!("{words}u"));
+        self.import(packing.wgsl(&record));
+        self.add_channel(
+            Channel::Births { pool },
+            &[function.to_owned()],
+            births.instance(&record),
         );
+        self.add(
+            library!("world/channels/spawn.wgsl").replacing("POOL", &record).instance(function),
+        );
+    }
 
-        let ledger = |entry, word| Channel::ledger(gpu, (pool, shelf), entry, word);
-        if self.mentions(&format!("{name}_despawn"))
-            || self.mentions(&format!("{name}_set_enabled"))
-        {
-            self.add(
-                ledger(Entry::Flags, Packing::ID_WORD)?,
-                library!("world/channels/flag.wgsl"),
-                name,
-            );
-        }
-        for (field, layout) in shelf.packing.fields() {
-            let word = shelf.packing.field(field, layout)?.start;
+    fn add_lookups(&mut self, packing: &Packing, pool: usize, name: &str) {
+        self.import(Directory::wgsl(name, packing).import(GpuCount::wgsl()));
+        self.add(library!("world/channels/lottery.wgsl"));
+        let look = library!("world/channels/look.wgsl").instance(name);
+        self.add_channel(Channel::Directory { pool }, &[format!("{name}_find")], look);
+        let ledger = |entry, word| Channel::Ledger { pool, entry, word };
+        let flag = library!("world/channels/flag.wgsl").instance(name);
+        self.add_channel(ledger(Entry::Flags, Packing::ID_WORD), &[format!("{name}_flag")], flag);
+
+        let mut word = packing.numbers().start;
+        for (field, layout) in packing.fields() {
             let (add, claim) = (format!("{name}_add_{field}"), format!("{name}_claim_{field}"));
-            for (function, suits, kind) in [
-                (&add, [i32::LAYOUT, u32::LAYOUT].contains(&layout), "an integer"),
-                (&claim, layout == Handle::LAYOUT, "a Handle"),
-            ] {
-                ensure!(
-                    suits || !self.mentions(function),
-                    "`{function}` needs `{field}` to be {kind}, not {}",
-                    layout.name()
-                );
-            }
-            if self.mentions(&add) {
+            if [i32::LAYOUT, u32::LAYOUT].contains(&layout) {
                 let source =
                     library!("world/channels/add.wgsl").replacing("NUMBER", &layout.name());
-                self.add(ledger(Entry::Sum, word)?, source.replacing("FUNCTION", &add), name);
+                let source = source.instance(name).replacing("FUNCTION", &add);
+                self.add_channel(ledger(Entry::Sum, word), &[add], source);
+            } else {
+                self.refuse(
+                    add,
+                    &format!(", amount: {}", layout.name()),
+                    (field, layout),
+                    "an integer",
+                );
             }
-            if self.mentions(&claim) {
+            let with_priority = format!("{claim}_with_priority");
+            if layout == Handle::LAYOUT {
                 let source = library!("world/channels/claim.wgsl")
-                    .replacing("CLAIMANTS", &self.claimants().to_string());
-                self.add(ledger(Entry::Claim, word)?, source.replacing("FUNCTION", &claim), name);
+                    .replacing("FIELD_WORD", &format!("{word}u"));
+                let source = source.instance(name).replacing("FUNCTION", &claim);
+                self.add_channel(ledger(Entry::Claim, word), &[claim, with_priority], source);
+            } else {
+                self.refuse(claim, "", (field, layout), "a Handle");
+                self.refuse(with_priority, ", priority: f32", (field, layout), "a Handle");
             }
+            word += layout.leaves().len();
         }
-        Ok(())
     }
 
-    fn claimants(&mut self) -> usize {
-        self.channels
-            .iter()
-            .position(|channel| matches!(channel, Channel::Claimants))
-            .unwrap_or_else(|| {
-                self.channels.push(Channel::Claimants);
-                self.channels.len() - 1
-            })
+    /// Defines a function for a field that does not suit it, so that a call gets a clear error.
+    fn refuse(
+        &mut self,
+        function: String,
+        more_arguments: &str,
+        (field, layout): (&str, &Layout),
+        kind: &str,
+    ) {
+        self.import(
+            Shader::new("")
+                .generated(format!("fn {function}(handle: Handle{more_arguments}) {{}}")),
+        );
+        let why = format!("`{function}` needs `{field}` to be {kind}, not {}", layout.name());
+        self.refused.push((function, why));
     }
 }

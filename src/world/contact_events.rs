@@ -2,10 +2,8 @@
 
 use glam::Vec3;
 
-use crate::entities::{Directory, Handle, Outbox, OutboxRegion, Packing, Queue, Random, Shelf};
-use crate::gpu::{
-    Bindings, Buffer, Count, Gpu, GpuCount, GpuType, Kernel, Recorder, Shader, library,
-};
+use crate::entities::{Directory, EventRing, Handle, Packing, Random, Shelf};
+use crate::gpu::{Buffer, Count, Gpu, GpuCount, GpuType, Kernel, Recorder, Shader, library};
 use crate::spatial::{Contact, Contacts};
 use crate::{Result, gpu_struct};
 
@@ -26,7 +24,7 @@ gpu_struct! {
 
     struct KnownContact { source: Handle, event: ContactEvent }
 
-    struct ContactReport { outbox: OutboxRegion, directory: u32, phase_if_alone: u32, phase_if_in_both: u32 }
+    struct ContactReport { run: u32, phase_if_alone: u32, phase_if_in_both: u32 }
 }
 
 impl ContactEvent {
@@ -39,22 +37,20 @@ impl ContactEvent {
 }
 
 pub(super) struct ContactLog {
-    queue: usize,
     ongoing: bool,
     remember: Kernel,
     report: Kernel,
     directory: Directory,
-    outbox: Outbox,
     current: Shelf,
     /// The contacts of the search before, which are state like any pool.
     pub previous: Shelf,
-    scratch: (OutboxRegion, Buffer<u32>),
+    table: Buffer<u32>,
 }
 
 impl ContactLog {
     pub fn new(
         gpu: &Gpu,
-        (index, queue): (usize, &Queue),
+        (queue, events): (usize, &EventRing),
         same_set: bool,
         ongoing: bool,
     ) -> Result<Self> {
@@ -66,19 +62,17 @@ impl ContactLog {
             .source(library!("world/collision/remember.wgsl"));
         let report = Shader::new("contacts")
             .import(Directory::wgsl("known", &packing))
-            .import(Outbox::wgsl("event", &queue.shelf.packing))
+            .import(events.wgsl("event", queue))
             .declare::<ContactReport>()
             .source(library!("world/collision/report.wgsl"));
         Ok(Self {
-            queue: index,
             ongoing,
             remember: remember.kernel(gpu, "remember")?,
             report: report.kernel(gpu, "report_contacts")?,
             directory: Directory::new(gpu, &packing)?,
-            outbox: Outbox::new(gpu, &queue.shelf, false)?,
             current,
             previous: Shelf::new(gpu, packing, 0)?,
-            scratch: (OutboxRegion::default(), Buffer::new(gpu, "scratch words", 0)?),
+            table: Buffer::new(gpu, "scratch words", 0)?,
         })
     }
 
@@ -86,9 +80,9 @@ impl ContactLog {
         &mut self,
         recorder: &mut Recorder,
         contacts: &Contacts,
-        queues: &mut [Queue],
+        events: &mut EventRing,
     ) -> Result<()> {
-        let (queue, gpu) = (&mut queues[self.queue], recorder.gpu().clone());
+        let gpu = recorder.gpu().clone();
         if self.current.rows() < contacts.room() {
             self.current.records =
                 Shelf::allocate(&gpu, &self.current.packing, contacts.room().into())?;
@@ -98,39 +92,23 @@ impl ContactLog {
             self.current.bindings().count("count", &count).buffer("contacts", contacts.contacts());
         recorder.dispatch(&self.remember, &count, &bindings)?;
 
-        let (rows, mut end) = (self.current.rows().max(self.previous.rows()), 0);
-        let outbox = OutboxRegion::place(&mut end, rows, queue.shelf.rows(), &queue.shelf.packing);
-        if outbox != self.scratch.0 {
-            let words = end + Directory::words(rows.next_multiple_of(4));
-            gpu.check_fits("words for contact events", words, 4)?;
-            self.scratch = (outbox, Buffer::new(&gpu, "scratch words", words as u32)?);
-        }
-
-        let (scratch, directory) = (&self.scratch.1, outbox.end);
+        let rows = self.current.rows().max(self.previous.rows());
+        self.table.reserve(&gpu, "scratch words", Directory::words(rows) as u32)?;
         let ongoing = if self.ongoing { ContactEvent::ONGOING } else { 0 };
         for (reported, known, phase_if_alone, phase_if_in_both) in [
             (&self.previous, &self.current, ContactEvent::ENDED, 0),
             (&self.current, &self.previous, ContactEvent::BEGAN, ongoing),
         ] {
-            self.directory.build(recorder, (scratch, directory), &known.records, &known.count())?;
-            let bindings = Bindings::new()
-                .count("count", &reported.count())
-                .value(
-                    "report",
-                    &ContactReport { outbox, directory, phase_if_alone, phase_if_in_both },
-                )
-                .buffer("contacts", &reported.records)
-                .buffer("known_records", &known.records)
-                .buffer("scratch", scratch);
+            self.directory.build(recorder, (&self.table, 0), &known.records, &known.count())?;
+            let (run, ring) = events.open_run()?;
+            let bindings =
+                (ring.count("count", &reported.count()).count("known_count", &known.count()))
+                    .value("report", &ContactReport { run, phase_if_alone, phase_if_in_both })
+                    .buffer("contacts", &reported.records)
+                    .buffer("known_records", &known.records)
+                    .buffer("scratch", &self.table);
             recorder.dispatch(&self.report, reported.count(), &bindings)?;
-            self.outbox.deliver(
-                recorder,
-                (scratch, outbox),
-                &reported.count(),
-                (&queue.shelf, u32::MAX),
-            )?;
         }
-        queue.has_events = true;
         self.previous.copy_from(recorder, &self.current)
     }
 }

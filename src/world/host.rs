@@ -82,15 +82,15 @@ impl World {
         Ok(self.raw(pool)?.status())
     }
 
-    /// The events that have come back since the last call: by step, then by kernel, then by the
+    /// The events that have come back since the last call: by step, then by run, then by the
     /// sender's place in its pool. Never waits. Events are kept until they are drained.
     ///
     /// If some were lost, this fails once, and the next call gives the rest.
     pub fn drain<T: GpuType>(&mut self, events: Events<T>) -> Result<Vec<Event<T>>> {
         self.catch_up()?;
-        let queue = &mut self.parts.queues[events.0.index_in(self.id)?];
-        queue.check()?;
-        Ok(queue.drain())
+        let index = events.0.index_in(self.id)?;
+        self.parts.events.check(&self.gpu)?;
+        Ok(self.parts.events.queues[index].drain())
     }
 
     /// One field of all of a pool's entities, enabled or not, for a reduction, a grid or a draw.
@@ -104,7 +104,12 @@ impl World {
             "`{}` has padding, which a pool leaves out",
             F::LAYOUT.name()
         );
-        Column::new(&pool.shelf.records, 4 * packing.words() as u32, 4 * words.start as u32, count)
+        Column::new(
+            &pool.shelf.records,
+            4 * pool.shelf.stride as u32,
+            4 * words.start as u32,
+            count,
+        )
     }
 
     /// The word of each entity that has its flags.
@@ -112,7 +117,7 @@ impl World {
         let pool = &self.parts.pools[pool.0.index_in(self.id)?].raw;
         Column::new(
             &pool.shelf.records,
-            4 * pool.shelf.packing.words() as u32,
+            4 * pool.shelf.stride as u32,
             4 * Packing::ID_WORD as u32,
             pool.count(),
         )

@@ -2,11 +2,13 @@
 
 use super::channels::Channels;
 use super::compose::{Composition, KernelContext};
-use super::state::{GridPart, Parts, record_name};
+use super::grids::GridPart;
+use super::state::{Parts, record_name};
 use crate::Result;
 use crate::entities::Random;
 use crate::error::ensure;
 use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Layout, Recorder, Shader, Source, library};
+use crate::lazy::made;
 use crate::parallel::SearchLoad;
 use crate::spatial::{Cast, Job, Planned, Rounds, Scene, dimensions_of};
 
@@ -53,6 +55,17 @@ impl Spec {
             .any(|(known, _)| known == name)
     }
 
+    /// The WGSL that the user gave.
+    pub fn user_wgsl(&self) -> Shader {
+        Shader::new(self.source.label()).source(self.source.clone()).import(self.imports.clone())
+    }
+
+    /// The grid of a kernel that interacts, with its name.
+    fn interacts_through<'a>(&'a self, parts: &'a Parts) -> (&'a str, &'a GridPart) {
+        let (name, grid) = &self.grids[self.interaction.expect("the kernel interacts")];
+        (name, &parts.grids[*grid])
+    }
+
     /// The grid that the kernel can read its own entities from.
     fn own_grid(&self, parts: &Parts) -> Option<&(String, usize)> {
         let grids = self.interaction.map_or(&self.grids[..], |index| &self.grids[index..=index]);
@@ -62,87 +75,77 @@ impl Spec {
 
 enum Body {
     Update(Rounds),
-    /// With the index of its grid.
-    Interact(Box<Planned>, usize),
+    Interact(Box<Interactions>),
+}
+
+/// A kernel's `begin`, `pair` and `finish` in the traversals that it has needed.
+struct Interactions {
+    hooks: Shader,
+    as_built: Planned,
+    /// For a grid whose pool has been written since its build.
+    latest: Option<Planned>,
 }
 
 pub(super) struct Program {
-    spec: Spec,
-    /// The text of its file when that was last tried, which may have been wrong.
-    last_tried: Source,
+    pub spec: Spec,
+    /// With its files as they were last tried, which may have been wrong.
+    pub last_tried: Spec,
     /// What the caller bound in the last run.
-    last_bindings: Bindings,
+    pub last_bindings: Bindings,
+    pub channels: Channels,
     kernel: Kernel,
     body: Body,
-    channels: Channels,
     despawns: bool,
+    /// Its own pool as it was before it ran, if it looks into that.
+    before: Buffer<u32>,
 }
 
 impl Program {
     pub fn new(gpu: &Gpu, parts: &mut Parts, spec: Spec) -> Result<Self> {
-        let composition = Composition::new(gpu, parts, &spec)?;
-        let despawns = composition.mentions("despawn");
-        let needed: &[_] = if spec.interaction.is_some() {
-            &["Sum", "begin", "pair", "finish"]
-        } else {
-            &["update"]
-        };
-        if let Some(missing) = needed.iter().find(|name| !composition.mentions(name)) {
-            return Err(spec.source.error(format!("the kernel must define `{missing}`")));
-        }
-        let shader = composition.shader.source(match spec.own_grid(parts) {
-            Some((name, _)) => library!("world/take_from_grid.wgsl").replacing("GRID", name),
-            None => library!("world/take_from_pool.wgsl"),
-        });
-
-        let own_type = parts.packing(spec.pool).layout.name();
-        let (kernel, body) = match spec.interaction.map(|index| &spec.grids[index]) {
-            Some((name, index)) => {
-                let grid = &parts.grids[*index];
-                let hooks = shader.source(
-                    library!("world/interact.wgsl")
-                        .replacing("POOL", &record_name(grid.pool))
-                        .replacing("OWN_TYPE", &own_type)
-                        .replacing("OTHER_TYPE", &parts.packing(grid.pool).layout.name()),
-                );
-                let mut planned = Planned::new(cast(parts, &spec, name, *index)?, hooks);
-                (planned.kernel(gpu, &grid.raw)?, Body::Interact(Box::new(planned), *index))
-            }
-            None => {
-                let shader = shader
-                    .import(Rounds::wgsl(gpu))
-                    .source(library!("world/update.wgsl").replacing("OWN_TYPE", &own_type));
-                (shader.kernel(gpu, "update_entities")?, Body::Update(Rounds::default()))
-            }
-        };
-        let channels = Channels::new(gpu, composition.channels)?;
-        channels.nurseries().for_each(|pool| parts.pools[pool].raw.breeds = true);
+        let composition = Composition::new(parts, &spec)?;
+        let (kernel, body) =
+            compile(gpu, parts, &spec, composition.shader.clone()).map_err(|error| {
+                let needed: &[_] = if spec.interaction.is_some() {
+                    &["Sum", "begin", "pair", "finish"]
+                } else {
+                    &["update"]
+                };
+                let missing = needed.iter().find(|name| !spec.user_wgsl().mentions(name));
+                missing.map_or(error, |name| {
+                    spec.source.error(format!("the kernel must define `{name}`"))
+                })
+            })?;
+        let calls = kernel.calls();
         Ok(Self {
-            last_tried: spec.source.clone(),
+            channels: Channels::new(gpu, parts, spec.pool, composition.used_channels(&calls)?)?,
+            last_tried: spec.clone(),
             last_bindings: Bindings::new(),
+            despawns: calls.contains("despawn"),
+            before: Buffer::new(gpu, "saved words", 0)?,
             spec,
             kernel,
             body,
-            channels,
-            despawns,
         })
     }
 
-    pub fn reload(&mut self, gpu: &Gpu, parts: &mut Parts, source: Source) -> Result<()> {
-        let reloaded = Self::new(gpu, parts, Spec { source, ..self.spec.clone() })?;
-        // Otherwise a variable that nothing is bound to would only show at the next step.
-        reloaded
-            .kernel
-            .check_user_variables(&self.spec.bindings.clone().and(&self.last_bindings))?;
-        *self = Self { last_bindings: std::mem::take(&mut self.last_bindings), ..reloaded };
+    /// For parts that have changed.
+    pub fn recompile(&mut self, gpu: &Gpu, parts: &mut Parts) -> Result<()> {
+        let (last_tried, last_bindings) = (self.last_tried.clone(), self.last_bindings.clone());
+        *self = Self { last_tried, last_bindings, ..Self::new(gpu, parts, self.spec.clone())? };
         Ok(())
     }
 
-    /// The kernel's file, if it has changed since it was last asked for.
-    pub fn changed_source(&mut self) -> Option<Source> {
-        // Editors remove a file for a moment as they save it.
-        let source = Source::read(self.last_tried.path()?).ok()?;
-        (source != std::mem::replace(&mut self.last_tried, source.clone())).then_some(source)
+    pub fn pool(&self) -> usize {
+        self.spec.pool
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.spec.source.file_name()
+    }
+
+    /// Fails unless each variable of the user's has something to be bound to.
+    pub fn check_variables(&self, bindings: &Bindings) -> Result<()> {
+        self.kernel.check_user_variables(&self.spec.bindings.clone().and(bindings))
     }
 
     /// The caller's buffers and textures that a run with `bindings` writes.
@@ -157,61 +160,44 @@ impl Program {
         (random, step): (Random, u64),
         bindings: Bindings,
     ) -> Result<()> {
-        let (spec, own) = (&self.spec, self.spec.pool);
         self.last_bindings = bindings;
-        let mut bindings = spec.bindings.clone().and(&self.last_bindings);
-        for (name, grid) in &spec.grids {
-            let grid = &parts.grids[*grid];
-            ensure!(
-                grid.is_built,
-                "`{}` needs the grid `{name}`, which this step has not built",
-                spec.source.label()
-            );
-            bindings = bindings.and(&grid.raw.bindings(name));
-        }
-
-        for (name, colliders) in &spec.colliders {
-            let colliders = &parts.colliders[*colliders];
-            let is_built = colliders.built_in_order.is_some();
-            ensure!(
-                is_built,
-                "`{}` needs the colliders `{name}`, which this step has not built",
-                spec.source.label()
-            );
-            bindings = bindings.and(&colliders.raw.bindings(name));
-        }
-        let deposits = |name: &str| self.kernel.uses(&format!("{name}_deposits"));
-        for (name, board) in &spec.boards {
-            bindings = bindings.and(&parts.boards[*board].raw().bindings(
-                recorder.gpu(),
-                name,
-                deposits(name),
-            )?);
-        }
-        for (name, contacts) in &spec.contacts {
-            bindings = bindings.and(&parts.bind_touches(recorder, *contacts, own, name)?);
-        }
-
-        let own_grid = spec.own_grid(parts).map(|(_, grid)| *grid);
+        let own = self.spec.pool;
+        let mut bindings = self.bind_searches(recorder, parts)?;
+        let own_grid = self.spec.own_grid(parts).map(|(_, grid)| *grid);
         if own_grid != parts.pools[own].sorted_by {
             ensure!(
-                own_grid.is_none() || spec.interaction.is_none(),
+                own_grid.is_none() || self.spec.interaction.is_none(),
                 "`{}` interacts through a grid of its own pool, so build that one last",
-                spec.source.label()
+                self.spec.source.label()
             );
             parts.bring_home(recorder, own)?;
         }
-        bindings = bindings.and(&self.channels.open(recorder, parts, own)?);
+        bindings = bindings.and(&self.bind_pools(recorder, parts)?);
+        let (spec, deposits) =
+            (&self.spec, |name: &str| self.kernel.uses(&format!("{name}_deposits")));
+        for (name, board) in &spec.boards {
+            let board = parts.boards[*board].raw();
+            bindings = bindings.and(&board.bindings(recorder.gpu(), name, deposits(name))?);
+        }
+        let (event_run, ring) = if self.kernel.uses("event_ring") {
+            parts.events.open_run()?
+        } else {
+            Default::default()
+        };
+        let opened = self.channels.open(recorder, parts)?;
 
-        let (pool, count) = (&parts.pools[own].raw, parts.pools[own].raw.count());
+        let (pool, count) = (&parts.pools[own], parts.pools[own].raw.count());
         let context = KernelContext {
-            regions: self.channels.regions,
+            channel_words: opened.vectors(),
+            claims: opened.claims,
             random_key: random.key(),
             step_number: step as u32,
-            is_in_grid: parts.pools[own].is_in_grid.into(),
+            is_in_grid: pool.is_in_grid.into(),
+            own_header: parts.scratch.outboxes[own].header,
+            event_run,
         };
-        bindings = bindings
-            .and(&pool.shelf.bindings())
+        bindings = (bindings.and(&ring).and(&pool.raw.shelf.bindings()))
+            .buffer("scratch", parts.scratch.words())
             .count("subject_count", &count)
             .value("kernel_context", &context);
         match &mut self.body {
@@ -219,51 +205,138 @@ impl Program {
                 let searched = spec.grids.iter().map(|(_, grid)| &parts.grids[*grid]);
                 let subjects = |grid: &GridPart| (grid.pool != own).then(|| count.max());
                 let tests = searched.map(|grid| grid.raw.load(subjects(grid)).tests).sum();
-                let load = SearchLoad { candidates: 0, tests };
-                rounds.record(
-                    recorder,
-                    &self.kernel,
-                    &Job { load, ..Job::over(&count) },
-                    bindings,
-                )?;
+                let job = Job { load: SearchLoad { candidates: 0, tests }, ..Job::over(&count) };
+                rounds.record(recorder, &self.kernel, &job, bindings)?;
             }
-            Body::Interact(planned, grid) => {
-                planned.record(
-                    recorder,
-                    Scene { grid: &parts.grids[*grid].raw, subjects: count.clone(), bindings },
-                )?;
+            Body::Interact(interactions) => {
+                let (name, grid) = spec.interacts_through(parts);
+                let mut planned = &mut interactions.as_built;
+                if grid.is_behind(&parts.pools[grid.pool]) {
+                    planned = made(&mut interactions.latest, || {
+                        plan(parts, spec, interactions.hooks.clone(), true)
+                    })?;
+                    bindings = bindings.and(&grid.raw.bindings(&as_built(name)));
+                }
+                planned.record(recorder, Scene { grid: &grid.raw, subjects: count, bindings })?;
             }
         }
 
         let pool = &mut parts.pools[own];
-        pool.is_in_grid = false;
+        (pool.is_in_grid, pool.writes) = (false, pool.writes + 1);
         pool.raw.has_deaths |= self.despawns;
         for (_, board) in spec.boards.iter().filter(|(name, _)| deposits(name)) {
             parts.boards[*board].raw().settle(recorder)?;
         }
-        self.channels.close(recorder, parts, &count)
+        self.channels.close(recorder, parts, &opened, random)
+    }
+
+    /// The caller's bindings, with the kernel's grids, colliders and contacts.
+    fn bind_searches(&self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Bindings> {
+        let spec = &self.spec;
+        let mut bindings = spec.bindings.clone().and(&self.last_bindings);
+        let unbuilt = |what: &str, name: &str| {
+            format!(
+                "`{}` needs the {what} `{name}`, which this step has not built",
+                spec.source.label()
+            )
+        };
+        for (name, grid) in &spec.grids {
+            ensure!(parts.grids[*grid].built_after.is_some(), "{}", unbuilt("grid", name));
+            bindings = bindings.and(&parts.bind_grid(recorder, *grid, name)?);
+        }
+        for (name, colliders) in &spec.colliders {
+            let colliders = &parts.colliders[*colliders];
+            ensure!(colliders.built_in_order.is_some(), "{}", unbuilt("colliders", name));
+            bindings = bindings.and(&colliders.raw.bindings(name));
+        }
+        for (name, contacts) in &spec.contacts {
+            bindings = bindings.and(&parts.bind_touches(recorder, *contacts, spec.pool, name)?);
+        }
+        Ok(bindings)
+    }
+
+    /// The pools that the kernel looks into, as they are before it runs.
+    fn bind_pools(&mut self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Bindings> {
+        let mut bindings = Bindings::new();
+        for (name, pool) in &self.spec.pools {
+            let shelf = &parts.pools[*pool].raw.shelf;
+            bindings = bindings.buffer(format!("{name}_live"), &shelf.live.launch);
+            let variable = format!("{name}_records");
+            if !self.kernel.uses(&variable) {
+                continue;
+            }
+            parts.bring_home(recorder, *pool)?;
+            let raw = &parts.pools[*pool].raw;
+            let mut records = &raw.shelf.records;
+            if *pool == self.spec.pool {
+                self.before.reserve(recorder.gpu(), "saved words", records.len())?;
+                raw.shelf.copy_records(recorder, records, &self.before, &raw.count())?;
+                records = &self.before;
+            }
+            bindings = bindings.buffer(variable, records);
+        }
+        Ok(bindings)
     }
 
     pub fn check(&mut self) -> Result<()> {
         match &mut self.body {
             Body::Update(rounds) => rounds.check(&self.spec.source.label()),
-            Body::Interact(planned, _) => planned.check(),
+            Body::Interact(interactions) => interactions
+                .as_built
+                .check()
+                .and(interactions.latest.iter_mut().try_for_each(Planned::check)),
         }
     }
 }
 
-fn cast(parts: &Parts, spec: &Spec, name: &str, grid: usize) -> Result<Cast> {
-    let (grid, shelf) = (&parts.grids[grid], &parts.pools[spec.pool].raw.shelf);
-    if grid.pool == spec.pool {
-        return Ok(Cast::within(&grid.raw, name));
+/// Gives a kernel's composed WGSL its entry point.
+fn compile(gpu: &Gpu, parts: &Parts, spec: &Spec, shader: Shader) -> Result<(Kernel, Body)> {
+    let shader = shader.source(match spec.own_grid(parts) {
+        Some((name, _)) => library!("world/take_from_grid.wgsl").replacing("GRID", name),
+        None => library!("world/take_from_pool.wgsl"),
+    });
+    let own_type = parts.packing(spec.pool).layout.name();
+    if spec.interaction.is_none() {
+        let update = library!("world/update.wgsl").replacing("OWN_TYPE", &own_type);
+        let kernel =
+            shader.import(Rounds::wgsl(gpu)).source(update).kernel(gpu, "update_entities")?;
+        return Ok((kernel, Body::Update(Rounds::default())));
     }
+    let (_, grid) = spec.interacts_through(parts);
+    let hooks = shader.source(
+        (library!("world/interact.wgsl").replacing("POOL", &record_name(grid.pool)))
+            .replacing("OWN_TYPE", &own_type)
+            .replacing("OTHER_TYPE", &parts.packing(grid.pool).layout.name()),
+    );
+    let mut as_built = plan(parts, spec, hooks.clone(), false)?;
+    let kernel = as_built.kernel(gpu, &grid.raw)?;
+    Ok((kernel, Body::Interact(Box::new(Interactions { hooks, as_built, latest: None }))))
+}
+
+/// What WGSL calls the records of a grid's build, where its own name has the latest ones.
+fn as_built(name: &str) -> String {
+    format!("{name}_as_built")
+}
+
+/// A traversal for a kernel that interacts, through a grid that `is_behind` its pool or is not.
+fn plan(parts: &Parts, spec: &Spec, hooks: Shader, is_behind: bool) -> Result<Planned> {
+    let ((name, grid), shelf) = (spec.interacts_through(parts), &parts.pools[spec.pool].raw.shelf);
     let field = &grid.position_field;
+    let (searched, meet) = match is_behind {
+        true => (as_built(name), library!("world/meet_latest.wgsl")),
+        false => (name.to_owned(), library!("world/meet_as_built.wgsl")),
+    };
+    let meet = meet.replacing("POOL", &record_name(grid.pool)).replacing("FIELD", field);
+    let hooks = hooks.source(meet.replacing("GRID", name));
+    if grid.pool == spec.pool {
+        return Ok(Planned::new(Cast::within(&grid.raw, &searched), hooks));
+    }
     ensure!(
         dimensions_of(shelf.packing.layout, field)? == grid.raw.format.dimensions,
         "`{field}` must have the same type in both pools"
     );
     let subjects =
-        library!("world/subjects.wgsl").replacing("FIELD", field).replacing("GRID", name);
-    let wgsl = grid.raw.wgsl(name).import(shelf.wgsl("own")).source(subjects);
-    Ok(Cast { wgsl, grid_name: name.to_owned(), same_set: false })
+        library!("world/subjects.wgsl").replacing("FIELD", field).replacing("GRID", &searched);
+    let wgsl = grid.raw.wgsl(&searched).import(shelf.wgsl("own")).source(subjects);
+    Ok(Planned::new(Cast { wgsl, grid_name: searched, same_set: false }, hooks))
 }

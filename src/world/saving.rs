@@ -1,14 +1,18 @@
 //! A world into a checkpoint, and back.
 
-use glam::UVec2;
+use glam::{DVec3, UVec2};
 
+use super::clock::StepClock;
 use super::{Checkpoint, World};
 use crate::Result;
-use crate::entities::{Shelf, Spawned};
+use crate::entities::{Packing, Shelf};
 use crate::error::ensure;
+use crate::spatial::Axis;
 
-fn saved_records(checkpoint: &Checkpoint, name: &str, shelf: &Shelf) -> Result<Vec<u32>> {
-    checkpoint.rows(name, shelf.packing.layout, shelf.packing.words())
+/// The lengths of a box as a person writes them.
+fn describe_box(period: DVec3) -> String {
+    let length = |length: f64| if length == 0.0 { "open".to_owned() } else { length.to_string() };
+    period.to_array().map(length).join(" x ")
 }
 
 impl World {
@@ -19,13 +23,18 @@ impl World {
         self.apply_changes().await?;
         let gpu = self.gpu.clone();
         checkpoint.put_number("seed", self.seed);
-        checkpoint.put_number("step", self.steps);
+        checkpoint.put_number("step", self.clock.steps);
+        checkpoint.put_if(!self.clock.runs.is_empty(), "runs", &self.clock.runs);
+        checkpoint.version = Checkpoint::VERSION;
+        for (name, period) in self.periods() {
+            checkpoint.put_if(period != DVec3::ZERO, &name, &bytemuck::cast::<_, [u32; 6]>(period));
+        }
         for (index, pool) in self.parts.pools.iter().enumerate() {
             let (shelf, (spawned, births)) = (&pool.raw.shelf, pool.raw.counters());
-            checkpoint.put_rows(
+            checkpoint.put_records(
                 &format!("pool{index}"),
-                shelf.packing.layout,
-                &shelf.read(&gpu).await?,
+                &shelf.packing,
+                shelf.read(&gpu).await?,
             );
             checkpoint.put_pool_counters(index, spawned, births);
             checkpoint
@@ -35,10 +44,10 @@ impl World {
             let (shelf, mut anchors) = (&self.parts.pools[grid.pool].raw.shelf, None);
             gpu.run(|recorder| grid.save_anchors(recorder, shelf, &mut anchors)).await?;
             if let Some(anchors) = anchors {
-                checkpoint.put_rows(
+                checkpoint.put_records(
                     &format!("grid{index}"),
-                    shelf.packing.layout,
-                    &anchors.read(&gpu).await?,
+                    &shelf.packing,
+                    anchors.read(&gpu).await?,
                 );
             }
         }
@@ -49,21 +58,46 @@ impl World {
                 &known.read(&gpu).await?,
             );
         }
-        for (index, queue) in self.parts.queues.iter().enumerate() {
-            let (steps, records) = queue.undrained();
-            checkpoint.put_rows(&format!("events{index}"), queue.shelf.packing.layout, &records);
-            checkpoint.put(
-                &format!("events{index}.steps"),
-                &steps
-                    .into_iter()
-                    .map(|step| UVec2::new(step as u32, (step >> 32) as u32))
-                    .collect::<Vec<_>>(),
-            );
+        for (index, queue) in self.parts.events.queues.iter().enumerate() {
+            checkpoint.put_rows(&format!("events{index}"), queue.packing.layout, &queue.records);
+            let steps =
+                queue.steps.iter().map(|&step| UVec2::new(step as u32, (step >> 32) as u32));
+            checkpoint.put(&format!("events{index}.steps"), &steps.collect::<Vec<_>>());
         }
         for (index, board) in self.parts.boards.iter_mut().map(|board| board.raw()).enumerate() {
             checkpoint.put_rows(&format!("board{index}"), board.layout, &board.read(&gpu).await?);
             checkpoint.put(&format!("board{index}.size"), &[board.size()]);
             checkpoint.put_number(&format!("board{index}.steps"), board.clock()?.steps);
+        }
+        Ok(())
+    }
+
+    /// The entry for the periodic box of each grid and each set of colliders, and its lengths.
+    fn periods(&self) -> Vec<(String, DVec3)> {
+        let grids = self.parts.grids.iter().enumerate().map(|(index, grid)| {
+            let length = |axis| match grid.raw.desc.axes[axis] {
+                Axis::Periodic { length } if axis < grid.raw.format.dimensions => length,
+                _ => 0.0,
+            };
+            (format!("grid{index}.period"), DVec3::from([0, 1, 2].map(length)))
+        });
+        let colliders = self.parts.colliders.iter().enumerate();
+        grids
+            .chain(colliders.map(|(index, set)| (format!("colliders{index}.period"), set.period)))
+            .collect()
+    }
+
+    fn check_periods(&self, checkpoint: &Checkpoint) -> Result<()> {
+        // Version 1 does not say what its boxes were.
+        for (name, ours) in self.periods().into_iter().filter(|_| checkpoint.version > 1) {
+            let words = <[u32; 6]>::try_from(checkpoint.get_if_any(&name)?).unwrap_or_default();
+            let saved: DVec3 = bytemuck::cast(words);
+            ensure!(
+                saved == ours,
+                "the checkpoint's {name} is {}, but this world's periodic box is {}",
+                describe_box(saved),
+                describe_box(ours)
+            );
         }
         Ok(())
     }
@@ -75,7 +109,7 @@ impl World {
 
     /// Replaces the whole state with a saved one, on any device. This world must have been built
     /// as that one was: the same pools, grids, boards, queues and kernels, in the same order. If
-    /// its pools or boards differ, nothing changes.
+    /// its pools, boards or periodic boxes differ, nothing changes.
     pub async fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let (gpu, seed, steps) =
             (self.gpu.clone(), checkpoint.number("seed")?, checkpoint.number("step")?);
@@ -86,14 +120,23 @@ impl World {
                 "the checkpoint has more than this world's {count} {kind}s"
             );
         }
-        let optional = |name: String, shelf: &Shelf| {
-            checkpoint.has(&name).then(|| saved_records(checkpoint, &name, shelf)).transpose()
+        self.check_periods(checkpoint)?;
+        let clock = StepClock { steps, runs: checkpoint.get_if_any("runs")? };
+        for index in 0..self.parts.pools.len() {
+            // The kernel that bore them need not be in this world.
+            if checkpoint.has(&format!("pool{index}.extensions")) {
+                self.extend_keys(index)?;
+            }
+        }
+        let optional = |name: String, packing: &Packing| {
+            checkpoint.has(&name).then(|| checkpoint.records(&name, packing)).transpose()
         };
         let (mut pools, mut anchors, mut contacts, mut events, mut boards) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (index, pool) in self.parts.pools.iter().enumerate() {
-            let records = saved_records(checkpoint, &format!("pool{index}"), &pool.raw.shelf)?;
-            pool.raw.check_room_for(&gpu, &records)?;
+            let packing = &pool.raw.shelf.packing;
+            let records = checkpoint.records(&format!("pool{index}"), packing)?;
+            pool.raw.check_room_for(&gpu, (records.len() / packing.words()) as u64)?;
             pools.push((
                 records,
                 checkpoint.pool_counters(index)?,
@@ -101,20 +144,23 @@ impl World {
             ));
         }
         for (index, grid) in self.parts.grids.iter().enumerate() {
-            anchors.push(optional(format!("grid{index}"), &self.parts.pools[grid.pool].raw.shelf)?);
+            anchors.push(optional(format!("grid{index}"), self.parts.packing(grid.pool))?);
         }
         for (index, known) in self.parts.known_contacts().enumerate() {
-            contacts.push(optional(format!("contacts{index}"), known)?.unwrap_or_default());
+            contacts
+                .push(optional(format!("contacts{index}"), &known.packing)?.unwrap_or_default());
         }
-        for (index, queue) in self.parts.queues.iter().enumerate() {
+        for (index, queue) in self.parts.events.queues.iter().enumerate() {
             let steps =
                 checkpoint.get::<UVec2>(&format!("events{index}.steps")).unwrap_or_default();
             let steps: Vec<_> =
                 steps.iter().map(|step| u64::from(step.x) | u64::from(step.y) << 32).collect();
-            events.push((
-                steps,
-                optional(format!("events{index}"), &queue.shelf)?.unwrap_or_default(),
-            ));
+            let records = optional(format!("events{index}"), &queue.packing)?.unwrap_or_default();
+            ensure!(
+                records.len() == steps.len() * queue.packing.words(),
+                "the checkpoint's events{index} do not each have a step"
+            );
+            events.push((steps, records));
         }
         for (index, board) in self.parts.boards.iter_mut().map(|board| board.raw()).enumerate() {
             let (name, size, cell_words) =
@@ -136,24 +182,14 @@ impl World {
         }
 
         self.apply_changes().await?;
-        (self.seed, self.steps) = (seed, steps);
+        (self.seed, self.clock) = (seed, clock);
         let parts = &mut self.parts;
-        parts
-            .queues
-            .iter_mut()
-            .zip(events)
-            .for_each(|(queue, (steps, records))| queue.set_undrained(&steps, &records));
+        for (queue, saved) in parts.events.queues.iter_mut().zip(events) {
+            (queue.steps, queue.records) = saved;
+        }
         gpu.run(|recorder| {
-            for ((index, pool), (records, counters, refused)) in
-                (0..).zip(&mut parts.pools).zip(pools)
-            {
-                pool.raw.load(
-                    recorder,
-                    Spawned::first(seed, index, 0),
-                    &records,
-                    counters,
-                    refused as u32,
-                )?;
+            for (pool, (records, counters, refused)) in parts.pools.iter_mut().zip(pools) {
+                pool.raw.load(recorder, seed, &records, counters, refused as u32)?;
             }
             for (grid, records) in parts.grids.iter_mut().zip(anchors) {
                 let mut shelf =

@@ -2,17 +2,19 @@
 
 use std::marker::PhantomData;
 
-use super::batch::Savepoint;
-use super::{EntityKernel, Pool, PoolGrid, World};
+use super::clock::StepClock;
+use super::savepoint::Savepoint;
+use super::{EntityKernel, Pool, World};
 use crate::Result;
-use crate::entities::{Entity, Handle, Packing, Random};
+use crate::entities::{Entity, Handle, Headroom, Packing};
 use crate::gpu::{Bindings, Buffer, Column, GpuType, Params, Readback, Recorder};
 
 /// A step that is being recorded. Its calls take effect in order.
 pub struct Step<'a, 'encoder> {
     pub(super) world: &'a mut World,
     pub(super) recorder: &'a mut Recorder<'encoder>,
-    savepoint: Option<&'a mut Savepoint>,
+    /// Present if the step can be run again.
+    pub(super) savepoint: Option<&'a mut Savepoint>,
 }
 
 impl World {
@@ -26,8 +28,7 @@ impl World {
         encoder: &mut wgpu::CommandEncoder,
         work: impl FnOnce(&mut Step) -> Result<R>,
     ) -> Result<R> {
-        let result = self.record_step(&mut Recorder::new(&self.gpu, encoder), None, work)?;
-        self.check().map(|()| result)
+        self.record(encoder, StepClock::advance, work)
     }
 
     /// As [`World::step`], for work between steps, such as setting up: the step's number stays.
@@ -36,10 +37,7 @@ impl World {
         encoder: &mut wgpu::CommandEncoder,
         work: impl FnOnce(&mut Step) -> Result<R>,
     ) -> Result<R> {
-        self.step(encoder, |step| {
-            step.world.steps -= 1;
-            work(step)
-        })
+        self.record(encoder, |_| (), work)
     }
 
     /// Records `steps` steps, as [`World::step`] does. With none, it only carries out the host's
@@ -56,19 +54,21 @@ impl World {
         (0..steps).try_for_each(|_| self.step(encoder, &mut work))
     }
 
-    pub(super) fn record_step<R>(
+    fn record<R>(
         &mut self,
-        recorder: &mut Recorder,
-        savepoint: Option<&mut Savepoint>,
+        encoder: &mut wgpu::CommandEncoder,
+        tick: fn(&mut StepClock),
         work: impl FnOnce(&mut Step) -> Result<R>,
     ) -> Result<R> {
-        self.begin_step(recorder)?;
-        self.steps += 1;
-        let result = work(&mut Step { world: self, recorder, savepoint });
-        self.end_step(recorder).and(result)
+        let recorder = &mut Recorder::new(&self.gpu, encoder);
+        self.begin_step(recorder, Headroom::Promised(self.headroom))?;
+        tick(&mut self.clock);
+        let result = self.finish_step(recorder, None, work)?;
+        self.check().map(|()| result)
     }
 
-    pub(super) fn begin_step(&mut self, recorder: &mut Recorder) -> Result<()> {
+    /// Makes room, and carries out the host's changes.
+    pub(super) fn begin_step(&mut self, recorder: &mut Recorder, headroom: Headroom) -> Result<()> {
         self.catch_up()?;
         let undo = self.undo_point();
         self.receipts.issue(recorder, undo);
@@ -79,49 +79,47 @@ impl World {
                 grid.raw.forget_order();
             }
         }
-        self.parts.pools.iter_mut().try_for_each(|pool| pool.raw.begin_step(recorder))?;
-        self.parts.queues.iter_mut().try_for_each(|queue| queue.begin_step(&self.gpu))
+        self.make_room(recorder, headroom)?;
+        self.parts
+            .pools
+            .iter_mut()
+            .try_for_each(|pool| pool.raw.begin_step(recorder, &self.parts.scratch))
+    }
+
+    /// Records the caller's work, and then the births, deaths and events.
+    pub(super) fn finish_step<R>(
+        &mut self,
+        recorder: &mut Recorder,
+        savepoint: Option<&mut Savepoint>,
+        work: impl FnOnce(&mut Step) -> Result<R>,
+    ) -> Result<R> {
+        let result = work(&mut Step { world: self, recorder, savepoint });
+        self.end_step(recorder).and(result)
     }
 
     fn end_step(&mut self, recorder: &mut Recorder) -> Result<()> {
         for index in 0..self.parts.pools.len() {
             self.parts.bring_home(recorder, index)?;
             let pool = &mut self.parts.pools[index];
-            pool.raw.settle(recorder)?;
+            pool.raw.end_step(recorder, &self.parts.scratch)?;
             (pool.sorted_by, pool.order) = (None, pool.order + 1);
         }
-        self.parts.grids.iter_mut().for_each(|grid| grid.is_built = false);
+        self.parts.grids.iter_mut().for_each(|grid| grid.built_after = None);
         self.parts.colliders.iter_mut().for_each(|colliders| colliders.built_in_order = None);
         self.parts.contacts.iter_mut().for_each(|contacts| contacts.found_in_order = None);
-        self.parts.queues.iter_mut().try_for_each(|queue| queue.end_step(recorder, self.steps))
+        self.parts.events.end_step(recorder, self.clock.steps)
     }
 }
 
 impl<'encoder> Step<'_, 'encoder> {
     /// The number of this step, from 1. WGSL has its low 32 bits as `step_number()`.
     pub fn number(&self) -> u64 {
-        self.world.steps
+        self.world.steps()
     }
 
     /// For work of the caller's own between kernels.
     pub fn recorder(&mut self) -> &mut Recorder<'encoder> {
         self.recorder
-    }
-
-    /// Sorts a pool into a grid. Kernels see its entities there as they are now.
-    pub fn build<T>(&mut self, grid: PoolGrid<T>) -> Result<()> {
-        let (index, parts) = (grid.0.index_in(self.world.id)?, &mut self.world.parts);
-        parts.bring_home(self.recorder, parts.grids[index].pool)?;
-        let grid = &mut parts.grids[index];
-        let pool = &mut parts.pools[grid.pool];
-        grid.raw.build(
-            self.recorder,
-            &pool.raw.count(),
-            Bindings::new().buffer("source", &pool.raw.shelf.records),
-        )?;
-        (grid.is_built, pool.sorted_by, pool.is_in_grid) = (true, Some(index), true);
-        pool.order += 1;
-        Ok(())
     }
 
     /// Runs a kernel. `params` is `&()` for one that takes none.
@@ -138,17 +136,22 @@ impl<'encoder> Step<'_, 'encoder> {
     ) -> Result<()> {
         let index = kernel.0.index_in(self.world.id)?;
         self.protect_all(|world| world.programs[index].written(bindings))?;
-        let World { seed, steps, parts, programs, .. } = self.world;
-        let random = Random::new(*seed, *steps, index as u32);
-        programs[index].run(self.recorder, parts, (random, *steps), params.bind(bindings.clone()))
+        let World { seed, clock, parts, programs, .. } = self.world;
+        let random = clock.next_run(*seed, programs[index].file_name());
+        programs[index].run(
+            self.recorder,
+            parts,
+            (random, clock.steps),
+            params.bind(bindings.clone()),
+        )
     }
 
     /// Has [`World::run`] put `buffer` back as it is now, should it have to run steps again. Call
     /// it before changing a buffer through [`Step::recorder`]; kernels' buffers need no call.
     pub fn protect<T: GpuType>(&mut self, buffer: &Buffer<T>) -> Result<()> {
-        self.savepoint
-            .as_mut()
-            .map_or(Ok(()), |savepoint| savepoint.protect(self.recorder, &buffer.cast()))
+        self.savepoint.as_mut().map_or(Ok(()), |savepoint| {
+            savepoint.resources.protect_buffer(self.recorder, &buffer.cast())
+        })
     }
 
     pub(super) fn protect_all(
@@ -157,8 +160,9 @@ impl<'encoder> Step<'_, 'encoder> {
     ) -> Result<()> {
         let Some(savepoint) = &mut self.savepoint else { return Ok(()) };
         let (buffers, textures) = written(self.world);
-        textures.iter().for_each(|texture| savepoint.textures.protect(self.recorder, texture));
-        buffers.iter().try_for_each(|buffer| savepoint.protect(self.recorder, buffer))
+        let saved = &mut savepoint.resources;
+        textures.iter().try_for_each(|texture| saved.protect_texture(self.recorder, texture))?;
+        buffers.iter().try_for_each(|buffer| saved.protect_buffer(self.recorder, buffer))
     }
 
     /// One field of all of a pool's entities, enabled or not, as they are at this point.
@@ -167,7 +171,9 @@ impl<'encoder> Step<'_, 'encoder> {
         self.world.column(pool, field)
     }
 
-    /// Sends one entity, as it is at this point, to the host.
+    /// Sends one entity, as it is at this point, to the host. If [`World::run`] goes back over
+    /// this step, the read fails with [`Error::NotSubmitted`](crate::Error::NotSubmitted), and the
+    /// step makes another.
     pub fn read<T: GpuType>(&mut self, pool: Pool<T>, handle: Handle) -> Result<EntityReadback<T>> {
         let (index, parts) = (pool.0.index_in(self.world.id)?, &mut self.world.parts);
         parts.bring_home(self.recorder, index)?;

@@ -1,12 +1,14 @@
 //! Taking back what the host did for a step whose encoder was dropped.
 
 use super::World;
+use super::clock::StepClock;
 use crate::entities::PoolUndo;
 use crate::gpu::Buffer;
 use crate::{Error, Result};
 
 pub(super) struct Undo {
-    steps: u64,
+    clock: StepClock,
+    event_ring: Option<Buffer<u32>>,
     pools: Vec<PoolUndo>,
     known_contacts: Vec<Buffer<u32>>,
 }
@@ -14,7 +16,8 @@ pub(super) struct Undo {
 impl World {
     pub(super) fn undo_point(&mut self) -> Undo {
         Undo {
-            steps: self.steps,
+            clock: self.clock.clone(),
+            event_ring: self.parts.events.ring.clone(),
             pools: self.parts.pools.iter().map(|pool| pool.raw.undo_point()).collect(),
             known_contacts: self
                 .parts
@@ -26,8 +29,8 @@ impl World {
 
     pub(super) fn undo_dropped(&mut self) -> Result<()> {
         let dropped = self.receipts.take_dropped();
-        for Undo { steps, pools, known_contacts } in dropped.latest {
-            self.steps = steps;
+        for Undo { clock, event_ring, pools, known_contacts } in dropped.latest {
+            (self.clock, self.parts.events.ring) = (clock, event_ring);
             self.parts.pools.iter_mut().zip(pools).for_each(|(pool, undo)| pool.raw.undo(undo));
             self.parts
                 .known_contacts()

@@ -2,7 +2,7 @@ use teem::entities::{Event, PoolDesc};
 use teem::gpu::{Bindings, Buffer};
 use teem::world::{EntityKernel, Events, World};
 
-use crate::common::{fails, gpu, same, wgsl};
+use crate::common::{gpu, same, wgsl};
 use crate::pools::frame;
 
 teem::gpu_struct! { struct Call { number: u32, turn: u32 } }
@@ -67,20 +67,42 @@ fn a_host_that_does_not_drain_for_1000_steps_loses_nothing() {
 }
 
 #[test]
-fn events_that_a_game_loop_had_no_room_for_are_reported() {
+fn events_past_the_headroom_of_a_game_loop_are_reported_and_the_rest_arrive() {
     let (mut world, kernel, events, _) = callers(100, 16);
-    frame(&mut world, |step| step.run(kernel, &2)).unwrap();
-    fails(world.drain(events), &["50 `Call` events", "room for 50"]);
-    frame(&mut world, |step| step.run(kernel, &2)).unwrap();
-    same("after growing", &plain(world.drain(events).unwrap()), &expected(2..=2, 100, 2));
+    world.set_headroom(0);
+    frame(&mut world, |step| step.run(kernel, &100)).unwrap();
+    let message = world.drain(events).unwrap_err().to_string();
+    assert!(message.contains("room for 4950") && message.contains("set_headroom"), "{message}");
+    let lost: usize = message.split(' ').next().unwrap().parse().unwrap();
+
+    frame(&mut world, |step| step.run(kernel, &100)).unwrap();
+    world.run_blocking(0, |_| Ok(())).unwrap();
+    let arrived = plain(world.drain(events).unwrap());
+    same("after growing", &arrived[4950 - lost..], &expected(2..=2, 100, 100));
 }
 
 #[test]
-fn events_that_just_fill_their_room_all_arrive() {
-    // One workgroup delivers the first, and three passes the second.
-    for (count, events_each_step) in [(32, 16), (2048, 1024)] {
-        let (mut world, kernel, events, _) = callers(count, events_each_step);
-        frame(&mut world, |step| step.run(kernel, &2)).unwrap();
-        same(count, &plain(world.drain(events).unwrap()), &expected(1..=1, count, 2));
+fn a_copy_follows_recent_use_and_a_burst_arrives_later_in_order() {
+    // The second has to grow its ring, which has wrapped round, while the burst waits in it.
+    for (capacity, headroom) in [(100_000, 131_072), (0, 16_000)] {
+        let (mut world, kernel, events, _) = callers(300, capacity);
+        world.set_headroom(headroom);
+        let gpu = world.gpu().clone();
+        (0..130).for_each(|_| frame(&mut world, |step| step.run(kernel, &2)).unwrap());
+        frame(&mut world, |step| step.run(kernel, &100)).unwrap();
+        let mut arrived = plain(world.drain(events).unwrap());
+        same("before the burst", &arrived, &expected(1..=130, 300, 2));
+
+        world.set_headroom(131_072);
+        gpu.run_blocking(|recorder| {
+            world.advance(recorder.encoder(), 2, |step| step.run(kernel, &3))
+        })
+        .unwrap();
+        arrived = plain(world.drain(events).unwrap());
+        same(
+            capacity,
+            &arrived,
+            &[expected(131..=131, 300, 100), expected(132..=133, 300, 3)].concat(),
+        );
     }
 }

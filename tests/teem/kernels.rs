@@ -50,7 +50,7 @@ fn many_wolves_and_one_sheep_make_one_meal() {
     let pack: Vec<_> = (0..3000)
         .map(|wolf| Animal { other: flock.get(wolf % 60), ..Default::default() })
         .collect();
-    let pack = world.spawn_batch(wolves, &pack).unwrap();
+    world.spawn_batch(wolves, &pack).unwrap();
 
     let chase = "fn update(me: ptr<function, Animal>) { sheep_claim_eaten_by(me.other); sheep_add_meals(me.other, -2); }";
     let eat = "fn update(me: ptr<function, Animal>) {
@@ -64,21 +64,22 @@ fn many_wolves_and_one_sheep_make_one_meal() {
         .map(|source| world.kernel(wolves, wgsl(source)).pool("sheep", sheep).build().unwrap());
     world.run_blocking(2, |step| step.run(chase, &()).and(step.run(eat, &()))).unwrap();
 
-    let fed: Vec<_> = world
+    let mut fed: Vec<_> = world
         .read_blocking(wolves)
         .unwrap()
         .iter()
         .filter(|wolf| wolf.value.meals != 0)
-        .map(|wolf| (wolf.handle, wolf.value.meals))
+        .map(|wolf| (wolf.value.other, wolf.value.meals))
         .collect();
-    assert_eq!(fed, pack.iter().take(50).map(|wolf| (wolf, -100)).collect::<Vec<_>>());
+    fed.sort_unstable();
+    assert_eq!(fed, flock.iter().map(|sheep| (sheep, -100)).collect::<Vec<_>>());
     assert_eq!(world.status(sheep).unwrap().count, 0);
 }
 
 #[test]
 fn a_kernel_sees_its_own_pool_as_it_was_before() {
-    // One workgroup can list 256.
-    [200, 256, 257, 5000].into_iter().for_each(pass_meals_round_a_ring);
+    // Up to 16 need no directory, and one workgroup can list 256.
+    [3, 16, 17, 256, 257, 5000].into_iter().for_each(pass_meals_round_a_ring);
 }
 
 fn pass_meals_round_a_ring(size: i32) {
@@ -225,7 +226,7 @@ fn a_skin_does_not_let_an_overflow_change_the_order() {
         let drift = "alias Sum = vec2f;
             fn begin(me: Animal) -> Sum { return Sum(); }
             fn pair(sum: ptr<function, Sum>, me: Animal, other: Animal, link: Link) { *sum += link.delta; }
-            fn finish(me: ptr<function, Animal>, sum: Sum) { me.position -= 0.002 * sum; if step_number() > 40u { calls_emit(0u); } }";
+            fn finish(me: ptr<function, Animal>, sum: Sum) { me.position -= 0.002 * sum; for (var i = 40u; i < step_number(); i++) { calls_emit(i); } }";
         let drift = world
             .kernel(pool, wgsl(drift))
             .interact("near", near)
@@ -235,7 +236,7 @@ fn a_skin_does_not_let_an_overflow_change_the_order() {
         world.run_blocking(70, |step| step.build(near).and(step.run(drift, &()))).unwrap();
         (values(&mut world, pool), world.drain(calls).unwrap())
     };
-    assert!(run(1) == run(1000));
+    assert!(run(1) == run(20_000));
 }
 
 #[test]
@@ -303,7 +304,7 @@ fn steps_that_are_run_again_write_a_texture_once() {
             fn update(me: ptr<function, u32>) {
                 *me = textureLoad(tally, vec2(0)).x + 1u;
                 textureStore(tally, vec2(0), vec4(*me));
-                for (var i = 0u; i < 100u; i++) { news_emit(i); }
+                for (var i = 0u; i < 5000u; i++) { news_emit(i); }
             }";
         let bindings = Bindings::new().texture("tally", &texture.create_view(&Default::default()));
         let kernel = world

@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use teem::entities::{Entity, Handle, Overflow, PoolDesc, Random};
 use teem::gpu::Gpu;
 use teem::parallel::{Histogram, Reduce};
@@ -32,12 +34,20 @@ const LIFE: &str = "fn update(me: ptr<function, Mote>) {
     if random(2u) < params.y { despawn(); }
 }";
 
-/// `LIFE` on the host. It cannot know the ids of children.
-fn live_one_step(model: &mut Vec<Entity<Mote>>, step: u64, [birth, death]: [f32; 2]) {
-    let random = Random::new(9, step, 0);
+/// `LIFE` on the host. It cannot know the ids of children, so it keeps extensions by key.
+fn live_one_step(
+    model: &mut Vec<Entity<Mote>>,
+    extensions: &mut HashMap<u32, u32>,
+    step: u64,
+    [birth, death]: [f32; 2],
+) {
     for mut entity in std::mem::take(model) {
         let key = entity.handle.key;
+        let random = Random::of_kernel(9, step, "test.wgsl", 0)
+            .extended(extensions.get(&key).copied().unwrap_or(0));
         let children = (0..2).filter(|&child| entity.enabled && random.float(key, child) < birth);
+        let child = |turn| (random.child_key(key, 0, turn), random.child_extension(key, 0, turn));
+        extensions.extend((0..children.clone().count() as u32).map(child));
         model.extend((0..).zip(children).map(|(turn, child)| Entity {
             handle: Handle { id: u32::MAX, key: random.child_key(key, 0, turn) },
             enabled: true,
@@ -84,7 +94,8 @@ fn random_sequences_match_a_simple_model() {
         let (mut random, (mut world, pool)) =
             (fastrand::Rng::with_seed(seed), motes(gpu(), 4, Overflow::Grow));
         let life = world.kernel(pool, wgsl(LIFE)).params::<teem::glam::Vec2>().build().unwrap();
-        let (mut model, mut handles) = (Vec::new(), vec![Handle::NONE]);
+        let (mut model, mut handles, mut extensions) =
+            (Vec::new(), vec![Handle::NONE], HashMap::new());
         for round in 0..60 {
             for _ in 0..random.usize(..12) {
                 // Many of these handles are stale, and some are of entities that are still queued.
@@ -96,7 +107,7 @@ fn random_sequences_match_a_simple_model() {
             let chances = [0.3 * random.f32(), if round == 40 { 1.0 } else { 0.6 * random.f32() }];
             for _ in 0..random.usize(..3) {
                 world.run_blocking(1, |step| step.run(life, &chances.into())).unwrap();
-                live_one_step(&mut model, world.steps(), chances);
+                live_one_step(&mut model, &mut extensions, world.steps(), chances);
             }
 
             let entities = world.read_blocking(pool).unwrap();
@@ -162,16 +173,17 @@ fn a_fixed_pool_refuses_the_same_spawns_every_time_and_counts_them() {
 }
 
 #[test]
-fn births_that_outrun_growth_in_a_game_loop_are_reported() {
+fn births_past_the_headroom_of_a_game_loop_are_reported() {
     let (mut world, pool) = motes(gpu(), 16, Overflow::Grow);
+    world.set_headroom(20);
     let burst = "fn update(me: ptr<function, Mote>) { for (var i = 0u; i < params; i++) { spawn(Mote()); } }";
     let burst = world.kernel(pool, wgsl(burst)).params::<u32>().build().unwrap();
     world.spawn(pool, Mote::default()).unwrap();
     frame(&mut world, |step| step.run(burst, &100)).unwrap();
-    fails(world.check(), &["85 births", "room for 101"]);
-    frame(&mut world, |step| step.run(burst, &5)).unwrap();
+    fails(world.check(), &["100 births", "room for 101", "set_headroom"]);
+    frame(&mut world, |step| step.run(burst, &100)).unwrap();
     world.check().unwrap();
-    assert_eq!(world.status(pool).unwrap().count, 96);
+    assert_eq!(world.status(pool).unwrap().count, 101);
 }
 
 #[test]
@@ -369,8 +381,7 @@ fn the_steps_before_one_that_fails_stand() {
 #[ignore = "it takes a quarter of an hour on a software adapter"]
 fn a_million_steps_with_births_and_deaths_leave_memory_flat() {
     let gpu = new_gpu();
-    // Even if all 50 breed in one step, the pool has no cause to grow.
-    let (mut world, pool) = motes(&gpu, 200, Overflow::Grow);
+    let (mut world, pool) = motes(&gpu, 0, Overflow::Grow);
     let heir =
         "fn update(me: ptr<function, Mote>) { if random(0u) < 0.3 { despawn(); spawn(Mote()); } }";
     let heir = world.kernel(pool, wgsl(heir)).build().unwrap();

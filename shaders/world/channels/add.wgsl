@@ -3,6 +3,6 @@
 fn FUNCTION(handle: Handle, amount: NUMBER) {
     let index = THIS_find(handle);
     if index != NOBODY {
-        atomicAdd(&scratch[kernel_context.regions[REGION].start + index], bitcast<u32>(amount));
+        atomicAdd(&scratch[channel_word(SLOT) + index], bitcast<u32>(amount));
     }
 }

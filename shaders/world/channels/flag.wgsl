@@ -3,7 +3,7 @@
 fn THIS_flag(handle: Handle, flags: u32) {
     let index = THIS_find(handle);
     if index != NOBODY {
-        atomicOr(&scratch[kernel_context.regions[REGION].start + index], flags);
+        atomicOr(&scratch[channel_word(SLOT) + index], flags);
     }
 }
 

@@ -1,10 +1,24 @@
 // Reads the pool `THIS` as it was before this kernel.
 
-fn THIS_count() -> u32 { return atomicLoad(&scratch[kernel_context.regions[REGION].start]); }
+var<uniform> THIS_live: Launch;
+
+fn THIS_count() -> u32 { return THIS_live.count; }
 fn THIS_at(index: u32) -> THIS_Entity { return THIS_unpack(THIS_records[index]); }
 fn THIS_handle_at(index: u32) -> Handle { return THIS_handle_of(THIS_records[index]); }
-fn THIS_find(handle: Handle) -> u32 { return THIS_look_up(kernel_context.regions[REGION].start, handle); }
 fn THIS_is_alive(handle: Handle) -> bool { return THIS_find(handle) != NOBODY; }
+
+fn THIS_find(handle: Handle) -> u32 {
+    let directory = channel_word(SLOT);
+    if directory != 0u {
+        return THIS_look_up(directory, THIS_count(), handle);
+    }
+    // A pool of a few has no directory. Stepping back from the first gives `NOBODY`.
+    var index = THIS_count() - 1u;
+    while index != NOBODY && !same_handle(THIS_handle_at(index), handle) {
+        index--;
+    }
+    return index;
+}
 
 fn THIS_get(handle: Handle) -> THIS_Entity {
     let index = THIS_find(handle);

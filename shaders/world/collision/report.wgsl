@@ -2,6 +2,7 @@
 // One invocation is one contact.
 
 var<uniform> count: u32;
+var<uniform> known_count: u32;
 var<uniform> report: ContactReport;
 var<storage, read> contacts: array<known_Packed>;
 
@@ -11,12 +12,10 @@ fn report_contacts(@builtin(global_invocation_id) id: vec3u) {
     if index >= count {
         return;
     }
-    outbox_open(report.outbox, index);
     var contact = known_unpack(contacts[index]);
-    let is_in_both = known_look_up(report.directory, known_handle_of(contacts[index])) != NOBODY;
+    let is_in_both = known_look_up(0u, known_count, known_handle_of(contacts[index])) != NOBODY;
     contact.event.phase = select(report.phase_if_alone, report.phase_if_in_both, is_in_both);
     if contact.event.phase != 0u {
-        let record = event_pack(contact.event, vec2(contact.source.id, contact.source.key));
-        event_post(report.outbox, index, outbox_take_turn(report.outbox, index), record);
+        event_post(report.run, index, contact.source, contact.event);
     }
 }

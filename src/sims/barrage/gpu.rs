@@ -89,7 +89,7 @@ impl Barrage {
         let room = |capacity| PoolDesc { capacity, ..Default::default() };
         let (players, enemies, shots) =
             (world.pool(room(1))?, world.pool(room(256))?, world.pool(room(256))?);
-        let bullets = world.pool(room(16_384 + strays / 2 * 3))?;
+        let bullets = world.pool(room(16_384))?;
         let happenings = world.events(1024 + strays / 1024)?;
         let player =
             world.spawn(players, Player { energy: rules.params.energy, ..Default::default() })?;
@@ -103,7 +103,6 @@ impl Barrage {
                 kernel$(.pool(stringify!($other), $other))*.build()?
             }};
         }
-        // The CPU reference draws the same random numbers by knowing this order.
         let kernels = [
             kernel!(players, "../../../shaders/sims/barrage/player.wgsl", shots, enemies),
             kernel!(enemies, "../../../shaders/sims/barrage/enemy.wgsl", bullets, players),

@@ -1,5 +1,6 @@
 //! The game on the CPU.
 
+use std::collections::HashMap;
 use std::f64::consts::TAU;
 
 use glam::{DVec2, Vec2};
@@ -12,10 +13,10 @@ use crate::sims::ModelEvent;
 use crate::world::{Checkpoint, SavedPool};
 
 const DT: f32 = 1.0 / 60.0;
-/// The numbers of the GPU's kernels, which key their random numbers.
-const PLAYER_KERNEL: u32 = 0;
-const ENEMY_KERNEL: u32 = 1;
-const BULLET_KERNEL: u32 = 4;
+/// The places of the GPU's pools, which key their newborn.
+const ENEMIES: u32 = 1;
+const SHOTS: u32 = 2;
+const BULLETS: u32 = 3;
 
 /// The game on the CPU.
 pub struct Arena {
@@ -33,14 +34,24 @@ pub struct Arena {
     strays: u32,
     /// How many enemies, shots and bullets have been born.
     births: [u32; 3],
+    /// Of the keys of those who were born, with some who have died since.
+    extensions: HashMap<Handle, u32>,
 }
 
-/// A step's newborn, with their keys.
+/// A step's newborn, with their keys and the extensions of those.
 #[derive(Default)]
 struct Nursery {
-    enemies: Vec<(u32, Enemy)>,
-    shots: Vec<(u32, Bullet)>,
-    bullets: Vec<(u32, Bullet)>,
+    enemies: Vec<([u32; 2], Enemy)>,
+    shots: Vec<([u32; 2], Bullet)>,
+    bullets: Vec<([u32; 2], Bullet)>,
+}
+
+fn child_key(random: Random, parent: u32, pool: u32, birth: u32) -> [u32; 2] {
+    [random.child_key(parent, pool, birth), random.child_extension(parent, pool, birth)]
+}
+
+fn extension_of(extensions: &HashMap<Handle, u32>, handle: Handle) -> u32 {
+    extensions.get(&handle).copied().unwrap_or(0)
 }
 
 fn direction_to(start: Vec2, end: Vec2) -> Vec2 {
@@ -78,6 +89,7 @@ impl Arena {
             seed,
             strays,
             births: [0; 3],
+            extensions: HashMap::new(),
         }
     }
 
@@ -109,14 +121,27 @@ impl Arena {
             self.events.push(event(self.steps, "game_over", [0, 0], player.position));
         }
         let [enemies, shots, bullets] = &mut self.births;
-        join(&mut self.scene.enemies, nursery.enemies, enemies);
-        join(&mut self.scene.shots, nursery.shots, shots);
-        join(&mut self.scene.bullets, nursery.bullets, bullets);
+        join(&mut self.scene.enemies, nursery.enemies, enemies, &mut self.extensions);
+        join(&mut self.scene.shots, nursery.shots, shots, &mut self.extensions);
+        join(&mut self.scene.bullets, nursery.bullets, bullets, &mut self.extensions);
+        if self.extensions.len() > 2 * self.scene.bullets.len() + 4096 {
+            let living = self.handles().into_iter().flatten();
+            self.extensions =
+                living.map(|handle| (handle, extension_of(&self.extensions, handle))).collect();
+        }
+    }
+
+    /// Of the enemies, the shots and the bullets.
+    fn handles(&self) -> [Vec<Handle>; 3] {
+        fn of<T>(entities: &[Entity<T>]) -> Vec<Handle> {
+            entities.iter().map(|entity| entity.handle).collect()
+        }
+        [of(&self.scene.enemies), of(&self.scene.shots), of(&self.scene.bullets)]
     }
 
     fn move_player(&mut self, input: Input, nursery: &mut Nursery) {
         let (params, random) =
-            (&self.rules.params, Random::new(self.seed, self.steps, PLAYER_KERNEL));
+            (&self.rules.params, Random::of_kernel(self.seed, self.steps, "player.wgsl", 0));
         let Entity { handle: Handle { key, .. }, value: me, .. } = &mut self.scene.player;
         me.age += 1;
         me.energy = (me.energy + params.regain / 60.0).min(params.energy);
@@ -129,7 +154,7 @@ impl Arena {
                 (me.energy - params.shot_cost, me.age + in_steps(params.shot_cooldown));
             let velocity = params.shot_speed * direction_to(me.position, input.aim);
             nursery.shots.push((
-                random.child_key(*key, 1, 0),
+                child_key(random, *key, SHOTS, 0),
                 Bullet {
                     position: me.position,
                     velocity,
@@ -158,7 +183,7 @@ impl Arena {
                 .take_while(|&sum| sum <= draw)
                 .count() as u32;
             nursery.enemies.push((
-                random.child_key(*key, 2, 0),
+                child_key(random, *key, ENEMIES, 0),
                 Enemy { position, heading: Vec2::ZERO - outwards, age: 0, next_volley: 0, pattern },
             ));
         }
@@ -166,10 +191,11 @@ impl Arena {
 
     fn move_enemies(&mut self, nursery: &mut Nursery) {
         let (params, random) =
-            (&self.rules.params, Random::new(self.seed, self.steps, ENEMY_KERNEL));
+            (&self.rules.params, Random::of_kernel(self.seed, self.steps, "enemy.wgsl", 0));
         self.scene.enemies.retain_mut(|Entity { handle, value: me, .. }| {
             me.position += me.heading * params.enemy_speed * DT;
             if me.age >= me.next_volley {
+                let random = random.extended(extension_of(&self.extensions, *handle));
                 let pattern = self
                     .rules
                     .patterns
@@ -193,7 +219,7 @@ impl Arena {
                         steps_left: in_steps(pattern.life),
                         mark: 0,
                     };
-                    nursery.bullets.push((random.child_key(handle.key, 1, i), bullet));
+                    nursery.bullets.push((child_key(random, handle.key, BULLETS, i), bullet));
                 }
                 me.next_volley = me.age + in_steps(pattern.cooldown);
             }
@@ -241,13 +267,14 @@ impl Arena {
     fn move_bullets(&mut self, nursery: &mut Nursery) -> usize {
         let (params, random, events) = (
             &self.rules.params,
-            Random::new(self.seed, self.steps, BULLET_KERNEL),
+            Random::of_kernel(self.seed, self.steps, "bullet.wgsl", 0),
             self.events.len(),
         );
         let player = self.scene.player.value.position + params.player_offset;
         self.scene.bullets.retain_mut(|Entity { handle, value: me, .. }| {
+            let random = || random.extended(extension_of(&self.extensions, *handle));
             if me.steps_left == 0 {
-                let [place, flight] = [0, 1].map(|stream| random.bits(handle.key, stream).x);
+                let [place, flight] = [0, 1].map(|stream| random().bits(handle.key, stream).x);
                 me.position = (Vec2::new((place & 0xffff) as f32, (place >> 16) as f32) / 65535.0
                     * 2.0
                     - 1.0)
@@ -271,7 +298,7 @@ impl Arena {
             let stays = !hits && me.steps_left > 0;
             if !stays && me.mark != 0 {
                 nursery.bullets.push((
-                    random.child_key(handle.key, 0, 0),
+                    child_key(random(), handle.key, BULLETS, 0),
                     Bullet { position: me.position, mark: 1, ..Default::default() },
                 ));
             }
@@ -297,13 +324,16 @@ fn event(step: u64, kind: &'static str, [id, other]: [u32; 2], position: Vec2) -
     ModelEvent { step, kind, id, other, position: position.extend(0.0) }
 }
 
-fn join<T>(living: &mut Vec<Entity<T>>, newborn: Vec<(u32, T)>, births: &mut u32) {
-    for (key, value) in newborn {
-        living.push(Entity {
-            handle: Handle { id: Handle::FIRST_BORN_ID + *births, key },
-            enabled: true,
-            value,
-        });
+fn join<T>(
+    living: &mut Vec<Entity<T>>,
+    newborn: Vec<([u32; 2], T)>,
+    births: &mut u32,
+    extensions: &mut HashMap<Handle, u32>,
+) {
+    for ([key, extension], value) in newborn {
+        let handle = Handle { id: Handle::FIRST_BORN_ID + *births, key };
+        extensions.insert(handle, extension);
+        living.push(Entity { handle, enabled: true, value });
         *births = (*births + 1) % Handle::FIRST_BORN_ID;
     }
 }
@@ -347,11 +377,21 @@ impl Game for Arena {
             3,
             &SavedPool { entities: bullets, spawned: self.strays.into(), births: births[2] },
         );
+        for (pool, handles) in (1..).zip(self.handles()) {
+            let extensions =
+                handles.into_iter().map(|handle| extension_of(&self.extensions, handle));
+            checkpoint.put_key_extensions(pool, &extensions.collect::<Vec<_>>());
+        }
         Ok(())
     }
 
     fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        fn by_id<T>(mut pool: SavedPool<T>) -> Vec<Entity<T>> {
+        fn by_id<T>(
+            mut pool: SavedPool<T>,
+            saved: Vec<u32>,
+            all: &mut HashMap<Handle, u32>,
+        ) -> Vec<Entity<T>> {
+            all.extend(pool.entities.iter().map(|entity| entity.handle).zip(saved));
             pool.entities.sort_unstable_by_key(|entity| entity.handle);
             pool.entities
         }
@@ -364,9 +404,9 @@ impl Game for Arena {
         );
         self.scene = Scene {
             player: checkpoint.pool(0)?.entities[0],
-            enemies: by_id(enemies),
-            shots: by_id(shots),
-            bullets: by_id(bullets),
+            enemies: by_id(enemies, checkpoint.key_extensions(1)?, &mut self.extensions),
+            shots: by_id(shots, checkpoint.key_extensions(2)?, &mut self.extensions),
+            bullets: by_id(bullets, checkpoint.key_extensions(3)?, &mut self.extensions),
         };
         Ok(())
     }

@@ -38,7 +38,8 @@ type Columns = [Vec<f32>; 6];
 
 /// The flock that the GPU starts with, but for the rounding of sines.
 pub(super) fn scatter(seed: u64, params: &BoidsParams, count: u32) -> Vec<Boid> {
-    let (random, handles) = (Random::new(seed, 0, 0), Spawned::first(seed, 0, count));
+    let (random, handles) =
+        (Random::of_kernel(seed, 0, "scatter.wgsl", 0), Spawned::first(seed, 0, count));
     let boid = |index| {
         let [x, y, z, height, turn] =
             [0, 1, 2, 3, 4].map(|stream| random.float(handles.get(index).key, stream) * 2.0 - 1.0);

@@ -22,7 +22,7 @@ pub struct Range {
 impl Range {
     /// As [`Hit::scattered`](super::Hit::scattered).
     pub fn scattered(seed: u64, params: HitParams, count: u32) -> Self {
-        let random = Random::new(seed, 0, 0);
+        let random = Random::of_kernel(seed, 0, "scatter.wgsl", 0);
         let target = |handle: Handle| {
             let unit = Vec3::from([0, 1, 2].map(|stream| random.float(handle.key, stream)));
             Target { position: (unit * 2.0 - 1.0) * params.extent, radius: -1.0 }
