@@ -160,7 +160,13 @@ impl Runner<'_> {
                 .next_multiple_of(self.simulation.batch())
                 .min(end - step)
                 .min(self.journal.steps_until_due(step));
-            let taken = seconds_of(|| self.simulation.run_blocking(steps))?;
+            let taken = seconds_of(|| self.simulation.run_blocking(steps));
+            if let Err(Error::TooLarge { .. }) = taken {
+                // The steps that fitted stand, and can go on where there is more room.
+                self.journal.follow(&mut *self.simulation)?;
+                self.journal.write(&mut *self.simulation, &mut Report::default())?;
+            }
+            let taken = taken?;
             self.seconds += taken;
             self.batch =
                 ((steps as f64 * SECONDS_BETWEEN_UPDATES / taken) as u64).clamp(1, 8 * steps);
