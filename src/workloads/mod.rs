@@ -16,10 +16,12 @@ mod pools;
 mod primitives;
 mod searches;
 mod trial;
+mod work;
 
 pub use capacity::capacities;
 pub use figure::Figure;
 pub use trial::{Effort, seconds_of};
+pub use work::{StepWork, step_work};
 
 use crate::gpu::Gpu;
 use crate::memory::spare_memory;

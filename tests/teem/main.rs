@@ -29,4 +29,5 @@ mod render;
 mod stencils;
 #[cfg(all(feature = "cli", feature = "viewer", target_os = "linux"))]
 mod window;
+mod work;
 mod world_collision;

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use teem::Result;
 use teem::formats::{check_output, write_bar_chart};
+use teem::gpu::Work;
 use teem::sims::{Model, Population, Shape, Table};
-use teem::workloads::{Effort, Figure, Runs, WORKLOADS, Workload, capacities};
+use teem::workloads::{Effort, Figure, Runs, WORKLOADS, Workload, capacities, step_work};
+use teem::{Error, Result};
 
 use crate::backend::{Backend, describe};
 use crate::report::{Report, progress};
@@ -30,6 +31,9 @@ pub struct Bench {
     /// Leave the largest sizes out of --survey
     #[arg(long, requires = "survey")]
     quick: bool,
+    /// Count the commands in this model's first step and in a later one, and time nothing
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["names", "profile", "brief", "survey", "capacity"])]
+    work: Option<String>,
     /// Find, for each plan, the largest population of this model that holds the rate
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["count", "load"])]
     capacity: Option<String>,
@@ -57,6 +61,9 @@ impl Bench {
     pub fn run(self, backend: Backend) -> Result<Report> {
         if let Some(model) = &self.capacity {
             return self.find_capacity(Model::named(model)?, backend);
+        }
+        if let Some(model) = &self.work {
+            return self.count_work(Model::named(model)?, backend);
         }
         if let Some(folder) = &self.survey {
             return crate::survey::survey(folder, self.quick, backend);
@@ -90,6 +97,27 @@ impl Bench {
             }
         }
         report.set("results", results);
+        Ok(report)
+    }
+
+    fn count_work(&self, model: &Model, backend: Backend) -> Result<Report> {
+        let setup = self.setup.read(model.name, model.shape)?;
+        let gpu = backend.open()?.ok_or_else(|| {
+            Error::Input(
+                "--work counts a device's commands, so it needs an adapter and not the CPU".into(),
+            )
+        })?;
+        let (work, mut report) = (step_work(model, &gpu, setup)?, Report::new(Some(&gpu)));
+        report.line(format!(
+            "{:<8}{:>12}{:>8}{:>10}{:>14}",
+            "step", "dispatches", "passes", "barriers", "bytes"
+        ));
+        for (name, Work { dispatches, passes, barriers, bytes, .. }) in
+            [("first", work.first), ("steady", work.steady)]
+        {
+            report.line(format!("{name:<8}{dispatches:>12}{passes:>8}{barriers:>10}{bytes:>14}"));
+            report.set(name, json!({ "dispatches": dispatches, "passes": passes, "barriers": barriers, "bytes": bytes }));
+        }
         Ok(report)
     }
 
