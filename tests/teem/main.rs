@@ -27,6 +27,7 @@ mod pools;
 mod primitives;
 mod render;
 mod stencils;
+mod steps;
 #[cfg(all(feature = "cli", feature = "viewer", target_os = "linux"))]
 mod window;
 mod work;
