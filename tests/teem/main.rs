@@ -25,6 +25,7 @@ mod particles;
 mod patterns;
 mod pools;
 mod primitives;
+mod programs;
 mod render;
 mod stencils;
 mod steps;
