@@ -12,7 +12,9 @@ type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
 /// A driver may do anything with SPIR-V that is invalid, and naga does not check what it writes.
 fn check_spirv(module: &naga::Module, info: &ModuleInfo) -> Outcome {
-    let options = spv::Options { flags: spv::WriterFlags::empty(), ..Default::default() };
+    // The first version with subgroups.
+    let (lang_version, flags) = ((1, 3), spv::WriterFlags::empty());
+    let options = spv::Options { lang_version, flags, ..Default::default() };
     let words = spv::write_vec(module, info, &options, None)?;
     let mut validator = Command::new("spirv-val").arg("-").stdin(Stdio::piped()).spawn()?;
     validator.stdin.take().unwrap().write_all(bytemuck::cast_slice(&words))?;
@@ -21,7 +23,8 @@ fn check_spirv(module: &naga::Module, info: &ModuleInfo) -> Outcome {
 
 fn translate(text: &str) -> Outcome {
     let module = naga::front::wgsl::parse_str(text)?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module)?;
+    let capabilities = Capabilities::default() | Capabilities::SUBGROUP;
+    let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module)?;
     check_spirv(&module, &info)?;
 
     let options =

@@ -1,47 +1,31 @@
-// An exclusive sum across one workgroup, in three barriers. Reads and writes workgroup memory.
+// What both ways to sum across one workgroup share. Reads and writes workgroup memory.
 // Needs `SCAN_SATURATES`: whether sums stop at the largest u32 instead of wrapping round.
 
-const SCAN_SEGMENT = 16u;
-const SCAN_SEGMENTS = WORKGROUP_SIZE / SCAN_SEGMENT;
+const SCAN_BANKS = 32u;
 
-// One word of padding a segment keeps the segments' lanes on different banks.
-var<workgroup> lane_sums: array<u32, WORKGROUP_SIZE + SCAN_SEGMENTS>;
-var<workgroup> segment_sums: array<u32, SCAN_SEGMENTS + 1u>;
+var<workgroup> lane_sums: array<u32, WORKGROUP_SIZE + WORKGROUP_SIZE / SCAN_BANKS>;
 
 struct WorkgroupPrefix {
     before: u32,
     total: u32,
 }
 
+// Padding keeps lanes that each walk a few consecutive words on different banks.
+fn scan_padded(index: u32) -> u32 {
+    return index + index / SCAN_BANKS;
+}
+
 fn scan_plus(a: u32, b: u32) -> u32 {
     return select(a + b, a + min(b, ~a), SCAN_SATURATES);
 }
 
-// Call in uniform control flow.
-fn workgroup_prefix(lane: u32, value: u32) -> WorkgroupPrefix {
-    let segment = lane / SCAN_SEGMENT;
-    lane_sums[lane + segment] = value;
-    workgroupBarrier();
-
-    var sum = 0u;
-    let first = lane * (SCAN_SEGMENT + 1u);
-    for (var i = 0u; i < SCAN_SEGMENT && lane < SCAN_SEGMENTS; i++) {
-        let held = lane_sums[first + i];
-        lane_sums[first + i] = sum;
+// Replaces the value of each of these lanes with the sum before it, and returns the sum after all.
+fn scan_lanes(first: u32, end: u32, before: u32) -> u32 {
+    var sum = before;
+    for (var lane = first; lane < end; lane++) {
+        let held = lane_sums[scan_padded(lane)];
+        lane_sums[scan_padded(lane)] = sum;
         sum = scan_plus(sum, held);
     }
-    if lane < SCAN_SEGMENTS {
-        segment_sums[lane] = sum;
-    }
-    workgroupBarrier();
-
-    sum = 0u;
-    for (var i = 0u; i <= SCAN_SEGMENTS && lane == 0u; i++) {
-        let held = segment_sums[i];
-        segment_sums[i] = sum;
-        sum = scan_plus(sum, held);
-    }
-    workgroupBarrier();
-
-    return WorkgroupPrefix(scan_plus(segment_sums[segment], lane_sums[lane + segment]), segment_sums[SCAN_SEGMENTS]);
+    return sum;
 }

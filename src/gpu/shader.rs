@@ -16,12 +16,15 @@ pub struct Source {
     /// Whether teem wrote it. Errors blame the user's files first.
     pub(crate) built_in: bool,
     path: Option<PathBuf>,
+    /// What stands in for it in a kernel that may use subgroups.
+    for_subgroups: Option<Box<Source>>,
 }
 
 impl Source {
     /// WGSL from anywhere. [`wgsl!`](crate::wgsl) embeds a file.
     pub fn new(name: impl Into<Cow<'static, str>>, text: impl Into<Cow<'static, str>>) -> Self {
-        Self { name: name.into(), text: text.into(), built_in: false, path: None }
+        let (name, text) = (name.into(), text.into());
+        Self { name, text, built_in: false, path: None, for_subgroups: None }
     }
 
     /// Reads a WGSL file now.
@@ -56,6 +59,11 @@ impl Source {
 
     pub(crate) fn built_in(name: &'static str, text: impl Into<Cow<'static, str>>) -> Self {
         Self { built_in: true, ..Self::new(name, text) }
+    }
+
+    /// Gives way to `other` where the device has subgroups and its tuning uses them.
+    pub(crate) fn or_with_subgroups(self, other: Self) -> Self {
+        Self { for_subgroups: Some(Box::new(other)), ..self }
     }
 
     /// One instance of a file that can be in a shader many times: `THIS` becomes `name`.
@@ -205,7 +213,15 @@ impl Shader {
 
     /// Validates the shader and compiles one of its entry points.
     pub fn kernel(&self, gpu: &Gpu, entry_point: &str) -> Result<Kernel> {
-        Kernel::new(gpu, self, entry_point)
+        let mut shader = self.clone();
+        if gpu.tuning().subgroups && gpu.device().features().contains(wgpu::Features::SUBGROUP) {
+            for source in &mut shader.sources {
+                if let Some(other) = source.for_subgroups.take() {
+                    *source = *other;
+                }
+            }
+        }
+        Kernel::new(gpu, &shader, entry_point)
     }
 
     /// The composed text, and what is needed to trace a place in it back to its file.

@@ -71,8 +71,11 @@ impl ColumnScan {
 
 /// `workgroup_prefix`. With `saturate`, sums stop at `u32::MAX` instead of wrapping round.
 pub(crate) fn workgroup_scan_wgsl(saturate: bool) -> Shader {
+    let prefix = library!("parallel/prefix_segments.wgsl")
+        .or_with_subgroups(library!("parallel/prefix_subgroups.wgsl"));
     Shader::new("scan")
         .source(library!("parallel/workgroup_scan.wgsl"))
+        .source(prefix)
         .constant("SCAN_SATURATES", saturate)
 }
 
@@ -135,5 +138,49 @@ impl ScanKernel {
         let spare = gpu.tuning().idle_workgroups.saturating_mul(TILE);
         let launched = likely.saturating_add(spare).clamp(most / MOST_TILES_EACH, most);
         recorder.dispatch(&self.kernel, launched, &bindings.buffer("scan_progress", &self.progress))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::UVec4;
+
+    use super::*;
+    use crate::gpu::{Source, Tuning};
+
+    const TWICE: &str = "
+        var<storage, read_write> rows: array<vec4u>;
+        @compute @workgroup_size(WORKGROUP_SIZE)
+        fn main(@builtin(local_invocation_index) lane: u32) {
+            let first = workgroup_prefix(lane, rows[lane].x);
+            let second = workgroup_prefix(lane, rows[lane].z);
+            rows[lane] = vec4(first.before, first.total, second.before, second.total);
+        }";
+
+    #[test]
+    fn a_workgroup_sums_twice_in_a_row_with_subgroups_and_without() -> Result<()> {
+        let (gpu, mut random) = (Gpu::new_blocking()?, fastrand::Rng::with_seed(1));
+        for (size, saturate) in [(256, false), (256, true), (64, true), (32, false)] {
+            // The first sum passes 2³² about half way.
+            let row = |_| UVec4::new(random.u32(..u32::MAX / size * 4), 0, random.u32(..99_999), 0);
+            let rows: Vec<_> = (0..size).map(row).collect();
+            let sum = |lanes: u32, field: usize| {
+                let sum: u64 = rows[..lanes as usize].iter().map(|row| u64::from(row[field])).sum();
+                u32::try_from(sum).unwrap_or(if saturate { u32::MAX } else { sum as u32 })
+            };
+            let sums = |lane| UVec4::new(sum(lane, 0), sum(size, 0), sum(lane, 2), sum(size, 2));
+            let expected: Vec<_> = (0..size).map(sums).collect();
+
+            let shader = workgroup_scan_wgsl(saturate).source(Source::new("twice", TWICE));
+            for subgroups in [false, true] {
+                let gpu = gpu.tuned(Tuning { subgroups, ..gpu.tuning() });
+                let kernel = shader.clone().workgroup_size(size).kernel(&gpu, "main")?;
+                let buffer = Buffer::from_slice(&gpu, "rows", &rows)?;
+                let bindings = Bindings::new().buffer("rows", &buffer);
+                gpu.run_blocking(|recorder| recorder.dispatch(&kernel, size, &bindings))?;
+                assert_eq!(buffer.read_blocking(&gpu)?, expected, "{size} {saturate} {subgroups}");
+            }
+        }
+        Ok(())
     }
 }
