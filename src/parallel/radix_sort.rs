@@ -1,16 +1,19 @@
 //! A stable radix sort, for keys of any size.
 
-use super::ScanKernel;
+use super::{ScanKernel, workgroup_scan_wgsl};
 use crate::error::ensure;
 use crate::gpu::{Bindings, Buffer, Column, Count, Gpu, Kernel, Recorder, Shader, library};
 use crate::{Result, gpu_struct};
 
-const DIGIT_BITS: u32 = 4;
-const WORKGROUP_SIZE: u32 = 64;
-const ITEMS_PER_INVOCATION: u32 = 64;
+const DIGIT_BITS: u32 = 8;
+const DIGITS: u32 = 1 << DIGIT_BITS;
+/// Twice as many keys would not fit WebGPU's default workgroup memory.
+const TILE: u32 = 2048;
+/// A software adapter runs this many invocations as one vector.
+const SERIAL_WORKGROUP_SIZE: u32 = 8;
 
 gpu_struct! {
-    struct RadixPass { shift: u32, runs: u32, is_first: u32 }
+    struct RadixPass { shift: u32, tiles: u32, is_first: u32 }
 }
 
 /// Sorts `u32` keys, keeping equal ones in their order. Time grows with the items and their bits.
@@ -38,13 +41,21 @@ impl RadixSort {
     }
 
     fn of(gpu: &Gpu, has_order: bool) -> Result<Self> {
+        let (kernels, workgroup_size, keys_each) = match gpu.tuning().is_software {
+            true => (library!("parallel/radix_serial.wgsl"), SERIAL_WORKGROUP_SIZE, TILE),
+            false => (library!("parallel/radix_shared.wgsl"), DIGITS, TILE / DIGITS),
+        };
         let shader = Shader::new("radix_sort")
+            .import(workgroup_scan_wgsl(false))
             .declare::<RadixPass>()
             .constant("HAS_ORDER", has_order)
+            .constant("DIGITS", DIGITS)
+            .constant("TILE", TILE)
             .source(library!("parallel/source_strided.wgsl"))
             .source(library!("parallel/radix_sort.wgsl"))
-            .workgroup_size(WORKGROUP_SIZE)
-            .items_per_invocation(ITEMS_PER_INVOCATION);
+            .source(kernels)
+            .workgroup_size(workgroup_size)
+            .items_per_invocation(keys_each);
         let empty = || Buffer::new(gpu, "keys", 0);
         Ok(Self {
             tally: shader.kernel(gpu, "tally")?,
@@ -68,8 +79,8 @@ impl RadixSort {
         ensure!((1..=32).contains(&bits), "keys have from 1 to 32 bits, not {bits}");
         let mut source = keys.into();
         let (count, gpu) = (source.count.clone(), recorder.gpu().clone());
-        let runs = count.max().div_ceil(ITEMS_PER_INVOCATION).max(1);
-        let tallies = Count::Known(runs << DIGIT_BITS);
+        let tiles = count.max().div_ceil(TILE).max(1);
+        let tallies = Count::Known(tiles * DIGITS);
         self.tallies.reserve(&gpu, "keys", tallies.max())?;
         self.starts.reserve(&gpu, "keys", tallies.max() + 4)?;
         for buffer in self.keys.iter_mut().chain(self.order.iter_mut().filter(|_| self.has_order)) {
@@ -82,7 +93,7 @@ impl RadixSort {
             let bindings = (source.bindings().buffer("starts", &self.starts))
                 .value(
                     "radix_pass",
-                    &RadixPass { shift: pass * DIGIT_BITS, runs, is_first: (pass == 0).into() },
+                    &RadixPass { shift: pass * DIGIT_BITS, tiles, is_first: (pass == 0).into() },
                 )
                 .buffer("sorted_keys", &self.keys[to])
                 .buffer("sorted_order", &self.order[to])

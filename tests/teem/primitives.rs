@@ -2,7 +2,7 @@ use teem::glam::UVec2;
 use teem::gpu::{Buffer, Column, Count, GpuCount, Tuning};
 use teem::parallel::{Compact, CountingSort, Histogram, RadixSort, Reduce, Scan};
 
-use crate::common::{gpu, same};
+use crate::common::{gpu, same, tunings};
 
 /// The last shows that nothing is left over from a longer input.
 const LENGTHS: [u32; 14] =
@@ -104,10 +104,17 @@ fn counting_sort_orders_keys_that_just_fill_or_pass_a_run() {
 
 #[test]
 fn radix_sort_is_stable() {
-    for bits in [32, 9] {
-        let mut sort = RadixSort::with_order(gpu()).unwrap();
+    let without_subgroups = Tuning { subgroups: false, ..Tuning::HARDWARE };
+    for (bits, tuning) in [
+        (32, Tuning::software()),
+        (17, Tuning::software()),
+        (32, Tuning::HARDWARE),
+        (9, without_subgroups),
+    ] {
+        let mut sort = RadixSort::with_order(&gpu().tuned(tuning)).unwrap();
         each_column(
-            |random| random.u32(..) >> (32 - bits),
+            // An eighth have the largest key, which is also what pads a tile.
+            |random| (if random.u8(..8) == 0 { u32::MAX } else { random.u32(..) }) >> (32 - bits),
             |keys, column| {
                 gpu().run_blocking(|recorder| sort.record(recorder, column, bits)).unwrap();
                 let order = stable_order(keys);
@@ -119,6 +126,17 @@ fn radix_sort_is_stable() {
                 );
             },
         );
+    }
+}
+
+#[test]
+fn radix_sort_of_keys_alone_takes_whole_tiles_of_one_digit() {
+    let keys: Vec<u32> = (0..10_000).rev().map(|item| item / 4500 * 0x0101_0101).collect();
+    let buffer = Buffer::from_slice(gpu(), "keys", &keys).unwrap();
+    for gpu in &tunings() {
+        let mut sort = RadixSort::new(gpu).unwrap();
+        gpu.run_blocking(|recorder| sort.record(recorder, &buffer, 32)).unwrap();
+        assert!(first(sort.keys(), keys.len()).iter().eq(keys.iter().rev()));
     }
 }
 
