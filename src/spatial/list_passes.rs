@@ -19,7 +19,8 @@ pub(super) struct ListFormat {
     /// Places in the input, rather than slots.
     pub by_index: bool,
     pub half: bool,
-    /// Whether a skin may keep the lists, which then hold some pairs beyond the radius.
+    /// Whether a plan replays the lists and a skin may keep them. They then hold some pairs beyond
+    /// the radius.
     pub kept: bool,
 }
 
@@ -54,14 +55,19 @@ impl ListPasses {
         let traversal = |label: &'static str, hooks: Source| {
             let hooks = Shader::new(label)
                 .source(hooks.replacing("GRID", &cast.grid_name))
-                .constant("LIST_BY_INDEX", format.by_index);
+                .source(library!("spatial/lists/rows.wgsl"))
+                .constant("LIST_BY_INDEX", format.by_index)
+                .constant("LIST_IS_REPLAYED", format.kept);
             Traversal::new(cast.clone(), hooks, format.half)
         };
+        let scan = Shader::new("lists")
+            .source(library!("spatial/lists/scan_lengths.wgsl"))
+            .constant("LIST_IS_REPLAYED", format.kept);
         Ok(Self {
             format,
             stage: Stage::default(),
             count: traversal("count_lists", library!("spatial/lists/count.wgsl")),
-            scan: ScanKernel::of_words(gpu, true)?,
+            scan: ScanKernel::of_words_with(gpu, scan, true)?,
             fill: traversal("fill_lists", library!("spatial/lists/fill.wgsl")),
             lengths: Buffer::new(gpu, "lists", 0)?,
             starts: Buffer::new(gpu, "lists", 4)?,
@@ -81,14 +87,15 @@ impl ListPasses {
         if self.needed > self.neighbors.len() {
             self.reserve(recorder.gpu(), u64::from(self.needed) * 5 / 4)?;
         }
-        // Lists that only an interaction reads are right with any room, so no total is urgent.
-        if !self.format.kept {
-            recorder.clear(&self.total, 0..1)?;
-        }
         let scene = self.count(recorder, scene)?;
         self.scan(recorder, &scene)?;
         self.fill(recorder, &scene, 0..scene.scene.subjects.max(), 0)?;
-        self.totals.follow(recorder, &self.total, 0..1, self.neighbors.len())
+        // Lists that only an interaction reads are right with any room, so no total is urgent.
+        if self.format.kept {
+            return self.totals.follow(recorder, &self.total, 0..1, self.neighbors.len());
+        }
+        self.totals.push(self.neighbors.len(), recorder.read(&self.total, 0..1)?);
+        Ok(())
     }
 
     /// Makes room for `entries`, or for as many as one buffer holds.
@@ -123,11 +130,11 @@ impl ListPasses {
 
     /// Turns the lengths into starts, which stop at `u32::MAX`.
     pub fn scan(&mut self, recorder: &mut Recorder, scene: &Prepared) -> Result<()> {
-        self.scan.record(
-            recorder,
-            &scene.scene.subjects,
-            Bindings::new().buffer("source", &self.lengths).buffer("sums", &self.starts),
-        )
+        let bindings = Bindings::new()
+            .buffer("source", &self.lengths)
+            .buffer("sums", &self.starts)
+            .buffer("list_total", &self.total);
+        self.scan.record(recorder, &scene.scene.subjects, bindings)
     }
 
     /// Stores the lists of the subjects in `slots`, with entry `base` at the start of the buffer.
@@ -140,8 +147,7 @@ impl ListPasses {
     ) -> Result<()> {
         let mut scene = scene.clone();
         scene.scene.bindings = (scene.scene.bindings.value("list_base", &base))
-            .buffer("list_neighbors", &self.neighbors)
-            .buffer("list_total", &self.total);
+            .buffer("list_neighbors", &self.neighbors);
         self.fill.record(recorder, self.walk(&scene.scene), &scene, slots)
     }
 
@@ -195,5 +201,64 @@ impl Keeper {
             built_for: Buffer::new(gpu, "stamps", 1)?,
             stale: GpuCount::new(gpu, 0)?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{IVec3, Vec3};
+
+    use super::*;
+    use crate::spatial::{Axis, Grid, GridDesc, Plan};
+
+    /// Two radii that differ a little stand in for two kernels that round differently. In a lattice
+    /// of 6³ points, each has 26 neighbours that are sure, and 6 at the very radius.
+    #[test]
+    fn a_list_is_whole_even_if_its_count_and_its_fill_disagree() -> Result<()> {
+        let gpu = Gpu::new_blocking()?;
+        let site = |index: u32| IVec3::from([1, 6, 36].map(|stride| (index / stride % 6) as i32));
+        let points: Vec<Vec3> = (0..216).map(|index| site(index).as_vec3() - 2.625).collect();
+        let points = Buffer::from_slice(&gpu, "points", &points)?;
+        let distance_squared = |i, j| {
+            let apart = (site(i) - site(j)).abs();
+            apart.min(6 - apart).length_squared()
+        };
+
+        let (exact, wider) = (2.0, 2f32.next_up());
+        for (plan, radii, length) in [
+            (Plan::EntityList, [exact, wider], 26),
+            (Plan::EntityList, [wider, exact], 32),
+            (Plan::CellList, [wider, exact], 32),
+            (Plan::Direct, [exact, wider], 26),
+            (Plan::Direct, [2.001, 1.999], 32),
+            (Plan::EntityList, [1.999, 2.001], 26),
+        ] {
+            let axes = [Axis::Periodic { length: 6.0 }; 3];
+            let grid =
+                |radius| Grid::new(&gpu, &GridDesc { radius, axes, plan, ..Default::default() });
+            let [mut counted, mut filled]: [Grid<Vec3>; 2] = [grid(radii[0])?, grid(radii[1])?];
+            let format = ListFormat { by_index: true, half: false, kept: false };
+            let cast = Cast::within(&counted.raw, "near");
+            let mut lists = ListPasses::new(&gpu, &cast, format, 216 * 32)?;
+            let mut other = ListPasses::new(&gpu, &cast, format, 0)?;
+            gpu.run_blocking(|recorder| {
+                counted.build(recorder, &points).and(filled.build(recorder, &points))?;
+                let scene = lists.count(recorder, Scene::new(&counted.raw, None))?;
+                lists.scan(recorder, &scene)?;
+                let mut scene = other.count(recorder, Scene::new(&filled.raw, None))?;
+                scene.scene.bindings = scene.scene.bindings.buffer("list_starts", &lists.starts);
+                lists.fill(recorder, &scene, 0..216, 0)
+            })?;
+
+            assert_eq!(lists.starts.read_blocking(&gpu)?[216], 216 * length as u32);
+            let mut neighbors = lists.neighbors.read_blocking(&gpu)?;
+            for (i, list) in (0..216).zip(neighbors.chunks_mut(length)) {
+                list.sort_unstable();
+                let limit = if length == 26 { 3 } else { 4 };
+                let expected = (0..216).filter(|&j| (1..=limit).contains(&distance_squared(i, j)));
+                assert_eq!(list, Vec::from_iter(expected), "{plan} {radii:?}: list {i}");
+            }
+        }
+        Ok(())
     }
 }

@@ -17,7 +17,8 @@ pub struct ListDesc {
 }
 
 /// Every point's neighbours, in compressed rows with no cap on a row: those of point `i` are
-/// `neighbors[starts[i]..starts[i + 1]]`, in the order that the search met them.
+/// `neighbors[starts[i]..starts[i + 1]]`, in the order that the search met them, except
+/// that pairs at the very radius may come last.
 ///
 /// Points are numbered as in the grid's input, or by slot in a [`Grid::carrying`].
 pub struct NeighborLists {

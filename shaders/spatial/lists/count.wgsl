@@ -6,8 +6,6 @@ struct RoundState {
 
 var<storage, read_write> list_lengths: array<u32>;
 
-fn interaction_enter(slot: u32) {}
-
 fn interaction_begin(slot: u32, me: Subject) -> RoundState {
     return RoundState(0u);
 }
@@ -17,5 +15,5 @@ fn interaction_pair(state: RoundState, me: Subject, other: GRID_Record, link: Li
 }
 
 fn interaction_finish(slot: u32, me: Subject, state: RoundState) {
-    list_lengths[select(slot, subject_index(me, slot), LIST_BY_INDEX)] = state.neighbors;
+    list_lengths[list_row(slot, me)] = state.neighbors;
 }
