@@ -182,6 +182,28 @@ fn touching_owners_and_absent_colliders_make_no_contact() {
     fails(built(gpu(), &colliders, &ColliderDesc::default()).check(), &["1 colliders", "NaN"]);
 }
 
+/// The pairs that only the count of the broad phase admits must not show an earlier search's.
+#[test]
+fn bounds_that_all_but_touch_leave_no_stale_pair() {
+    let row = |gap: fn(u16) -> f32| -> Vec<_> {
+        let pair =
+            |i| [0.0, gap(i)].map(|x| Collider::sphere(vec3(x, 4.0 * f32::from(i), 0.0), 0.5));
+        (0..256).flat_map(pair).collect()
+    };
+    let close = row(|_| 0.5);
+    // The room for rounding in a bound grows with its distance from the origin.
+    let mixed =
+        row(|i| if i % 2 == 0 { 0.5 } else { 1.0 + f32::from(32 * i + i % 32) * f32::EPSILON });
+    for gpu in &tunings() {
+        let [close, mixed] = [&close, &mixed].map(|set| built(gpu, set, &Default::default()));
+        let mut contacts = Contacts::new(gpu, &close, None, 1000).unwrap();
+        for (set, expected) in [(&close, 256), (&mixed, 128)] {
+            gpu.run_blocking(|recorder| contacts.record(recorder, set, None)).unwrap();
+            assert_eq!(contacts.count().buffer().read_blocking(gpu).unwrap()[0], expected);
+        }
+    }
+}
+
 fn overlaps(
     gpu: &Gpu,
     spheres: &[Sphere],

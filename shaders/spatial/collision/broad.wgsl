@@ -3,7 +3,8 @@
 // larger one's level is never more than a few cells wide.
 //
 // With `FILLS` it reads where each subject's pairs start and writes them; otherwise it writes how
-// many there are.
+// many there are. The two kernels may round differently, so the count admits a little more than
+// the fill, which ends a short row with `NO_COLLIDER`.
 
 struct RoundState {
     next: u32,
@@ -21,6 +22,7 @@ var<private> level: ColliderLevel;
 var<private> first_slot: u32;
 var<private> span_search: CellSearch;
 var<private> found: RoundState;
+var<private> row_end: u32;
 
 fn visit_span(search: CellSearch) -> vec2u {
     span_search = search;
@@ -36,21 +38,32 @@ fn span_holds(other: ColliderBound) -> bool {
     return back.x < u32(span_search.next.x - span_search.span_low) && all(back.yz == vec2(0u));
 }
 
+// More than two kernels can differ by. Wrapping a centre rounds it by its distance from the origin.
+fn count_margin(reach: f32, other: ColliderBound) -> f32 {
+    let far = select(0.0, dot(abs(me.center) + abs(other.center), vec3(1.0)), near_PERIODIC);
+    return reach * 0x1p-20f + far * 0x1p-23f;
+}
+
+fn append(pair: vec2u) {
+    let has_room = !FILLS || found.next != row_end;
+    if FILLS && has_room && found.next < arrayLength(&pairs) {
+        pairs[found.next] = pair;
+    }
+    found.next += u32(has_room);
+}
+
 fn visit_candidate(slot: u32) {
     let other = near_record(slot);
     let radii = abs(vec2(me.radius, other.radius));
     let delta = near_delta(near_position_of(me), near_position_of(other));
-    let reach = radii.x + radii.y;
+    let reach = radii.x + radii.y + select(count_margin(radii.x + radii.y, other), 0.0, FILLS);
     let in_level = (radii.y > level.above) & (radii.y <= level.largest);
     let is_mine = SAME_SET | (radii.x < radii.y) | ((radii.x == radii.y) & (broad.is_reversed == 0u));
     let layers = me.layers & ((other.layers >> 16u) | (other.layers << 16u));
     let may_touch = ((layers & 0xffffu) != 0u) & (layers > 0xffffu) & (max(me.radius, other.radius) > 0.0);
     if (dot(delta, delta) <= reach * reach) & in_level & is_mine & may_touch & (!near_PERIODIC || span_holds(other)) {
-        if FILLS && found.next < arrayLength(&pairs) {
-            let pair = vec2(me.index, other.index);
-            pairs[found.next] = select(pair, pair.yx, select(broad.is_reversed != 0u, pair.x > pair.y, SAME_SET));
-        }
-        found.next++;
+        let pair = vec2(me.index, other.index);
+        append(select(pair, pair.yx, select(broad.is_reversed != 0u, pair.x > pair.y, SAME_SET)));
     }
 }
 
@@ -83,6 +96,7 @@ fn find_pairs(@builtin(global_invocation_id) id: vec3u) {
         let before = select(0u, pair_totals.x, broad.is_reversed != 0u);
         let row = vec2(pair_starts[my_slot], pair_starts[my_slot + 1u]) + before;
         found.next = row.x - broad.first_pair;
+        row_end = row.y - broad.first_pair;
         searches = row.y > max(row.x, broad.first_pair) && max(row.x, broad.first_pair) - broad.first_pair < arrayLength(&pairs);
     }
     if round_resumes() {
@@ -91,8 +105,13 @@ fn find_pairs(@builtin(global_invocation_id) id: vec3u) {
     if searches {
         search_levels();
     }
-    if round_is_last(my_slot, found) && !FILLS {
+    let is_done = round_is_last(my_slot, found);
+    if is_done && !FILLS {
         pair_starts[my_slot] = found.next;
+    }
+    let missing = select(0u, row_end - found.next, is_done && FILLS && searches);
+    for (var i = 0u; i < missing; i++) {
+        append(vec2(NO_COLLIDER));
     }
     round_end();
 }

@@ -47,7 +47,7 @@ fn contact_of(pair: vec2u) -> Contact {
 fn test_pairs(@builtin(global_invocation_id) id: vec3u) {
     let pair = invocation_index(id);
     if pair < count {
-        touching[pair] = u32(contact_of(pairs[pair]).depth >= 0.0);
+        touching[pair] = u32(pairs[pair].x != NO_COLLIDER && contact_of(pairs[pair]).depth >= 0.0);
     }
 }
 

@@ -13,6 +13,9 @@ use crate::spatial::traversal::{LANES, walk_wgsl};
 use crate::spatial::{Job, Rounds};
 use crate::{Error, Result, gpu_struct};
 
+/// Stands in a pair that was counted and then not found.
+const NO_COLLIDER: u32 = u32::MAX;
+
 gpu_struct! {
     struct BroadPass { is_reversed: u32, first_pair: u32, room: u32 }
 }
@@ -73,6 +76,7 @@ impl Contacts {
             .import(Rounds::wgsl(gpu))
             .declare::<BroadPass>()
             .constant("SAME_SET", second.is_none())
+            .constant("NO_COLLIDER", NO_COLLIDER)
             .source(walk_wgsl(flattens).replacing("GRID", "near"))
             .source(library!("spatial/collision/broad.wgsl"));
         let scan = Shader::new("broad")
@@ -83,6 +87,7 @@ impl Contacts {
             .import(Collider::wgsl())
             .declare::<ColliderLevels>()
             .declare::<Contact>()
+            .constant("NO_COLLIDER", NO_COLLIDER)
             .source(library!("spatial/collision/narrow.wgsl"));
         let mut contacts = Self {
             same_set: second.is_none(),
@@ -267,5 +272,44 @@ impl Contacts {
             .buffer("stored", &self.stored.launch)
             .buffer("pairs", &self.pairs);
         (job, bindings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+
+    use super::*;
+
+    /// Two sets that differ only in their masks stand in for two kernels that disagree. Each has
+    /// 100 groups of three spheres in one place, of which the first `solid` can touch.
+    #[test]
+    fn a_row_of_pairs_neither_overruns_nor_keeps_an_old_pair() -> Result<()> {
+        let gpu = Gpu::new_blocking()?;
+        let built = |solid: u32| {
+            let sphere = |i: u32| Collider {
+                mask: u32::from(i % 3 < solid),
+                ..Collider::sphere(Vec3::X * (i / 3 * 8) as f32, 1.0)
+            };
+            let spheres = Buffer::from_slice(&gpu, "set", &Vec::from_iter((0..300).map(sphere)))?;
+            let mut set = Colliders::new(&gpu, &Default::default())?;
+            gpu.run_blocking(|recorder| set.build(recorder, &spheres, 300)).map(|()| set)
+        };
+        let (two, three) = (built(2)?, built(3)?);
+        let mut contacts = Contacts::new(&gpu, &two, None, 300)?;
+        // The first search leaves pairs that touch in places that the second skips.
+        for (counted, filled, pairs) in [(&two, &three, 100), (&three, &two, 300)] {
+            gpu.run_blocking(|recorder| {
+                contacts.record(recorder, &two, None)?;
+                contacts.count_pairs(recorder, counted, None, |_, _| Ok(()))?;
+                contacts.find(recorder, filled, None, 0, &Count::Known(pairs))
+            })?;
+            let mut found = contacts.contacts.read_blocking(&gpu)?;
+            found.truncate(contacts.count().buffer().read_blocking(&gpu)?[0] as usize);
+            let mut found: Vec<_> = found.iter().map(|contact| (contact.a, contact.b)).collect();
+            found.sort_unstable();
+            assert_eq!(found, Vec::from_iter((0..100).map(|group| (3 * group, 3 * group + 1))));
+        }
+        Ok(())
     }
 }
