@@ -1,13 +1,13 @@
 //! Whether an adapter can be trusted: the checks of `teem verify`, from the simplest stage to whole models.
 
-use glam::DVec3;
+use glam::{DVec3, dvec3};
 
 use crate::compare::{Lockstep, at, same};
 use crate::entities::{Entity, Handle, Random};
 use crate::gpu::{Buffer, Gpu};
 use crate::parallel::{Compact, CountingSort, Histogram, RadixSort, Reduce, Scan, reference};
 use crate::sims::{MODELS, Model};
-use crate::spatial::{self, Axis, ColliderDesc, GridDesc, OverlapSearch, PairSearch, Plan};
+use crate::spatial::{self, Axis, ColliderDesc, GridDesc, OverlapSearch, PairSearch, Plan, Sphere};
 use crate::workloads::inputs::{self, Spread};
 use crate::world::World;
 use crate::{Result, wgsl};
@@ -172,8 +172,35 @@ fn overlaps(gpu: &Gpu) -> Result<String> {
         (sphere.center, sphere.radius) =
             (on_lattice(sphere.center), (radius * 64.0).round() / 64.0);
     }
-    let search = OverlapSearch { spheres: &spheres, against: None, desc: ColliderDesc::default() };
-    let found = search.run_blocking(gpu)?.into_sorted();
-    same("overlap", &found, &spatial::reference::overlaps(&search)?.into_sorted())
-        .map(|()| format!("{} overlaps", found.len()))
+
+    // These lose overlaps, or gain some, where a compiler reorders the sums of the exact test.
+    let survey = dvec3(500_000.12, 4_100_000.34, 12.5);
+    let sites = [small_spheres(survey), small_spheres(survey + 2000.0)].concat();
+    let corner = small_spheres(DVec3::splat(-1.0));
+
+    let mut total = 0;
+    for (case, spheres, period) in [
+        ("mixed sizes", spheres, 0.0),
+        ("survey coordinates", sites, 0.0),
+        ("across a periodic seam", corner, 5000.3),
+    ] {
+        let desc = ColliderDesc { period: DVec3::splat(period), ..Default::default() };
+        let search = OverlapSearch { spheres: &spheres, against: None, desc };
+        let found = search.run_blocking(gpu)?.into_sorted();
+        let expected = spatial::reference::overlaps(&search)?.into_sorted();
+        at(format_args!("{case}"), same("overlap", &found, &expected))?;
+        total += found.len();
+    }
+    Ok(format!("{total} overlaps"))
+}
+
+/// A crowded cube of side 2 from `corner`, on a lattice that `f32` cannot hold. Two radii add up to
+/// a quarter of a step more than a whole number, so no pair is near enough to go either way.
+fn small_spheres(corner: DVec3) -> Vec<Sphere> {
+    const STEP: f64 = 1.0 / 300.0;
+    let sphere = |(point, index): (DVec3, u32)| Sphere {
+        center: corner + point.round() * STEP,
+        radius: (f64::from(12 + index % 5) + 0.125) * STEP,
+    };
+    inputs::uniform(20_000, 2.0 / STEP).into_iter().zip(0..).map(sphere).collect()
 }

@@ -254,6 +254,12 @@ fn overlaps_of_survey_coordinates_are_exact_on_both_back_ends() {
 }
 
 #[test]
+fn overlaps_of_the_cases_that_fast_maths_would_break_are_exact() {
+    let checks = teem::verify::Check::all();
+    (checks.iter().find(|check| check.name == "overlaps").unwrap().run)(gpu()).unwrap();
+}
+
+#[test]
 fn touching_spheres_and_bad_ones() {
     let row: Vec<_> = (0..50)
         .map(|x| Sphere { center: dvec3(0.2 * f64::from(x), 7.7, 0.0), radius: 0.1 })

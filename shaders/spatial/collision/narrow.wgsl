@@ -2,12 +2,18 @@
 
 var<uniform> count: u32;
 var<uniform> levels: ColliderLevels;
+var<uniform> zero: u32;
 var<storage, read> firsts: array<Collider>;
 var<storage, read> seconds: array<Collider>;
 var<storage, read> pairs: array<vec2u>;
 var<storage, read_write> touching: array<u32>;
 var<storage, read> kept: array<u32>;
 var<storage, read_write> contacts: array<Contact>;
+
+// WGSL lets a compiler regroup sums, but none can across this, since it does not know `zero`.
+fn rounded(value: vec3f) -> vec3f {
+    return bitcast<vec3f>(bitcast<vec3u>(value) ^ vec3(zero));
+}
 
 // Positions and offsets are subtracted apart, so an offset can carry digits that f32 lacks.
 fn between_centers(a: Collider, b: Collider) -> vec3f {
@@ -16,7 +22,8 @@ fn between_centers(a: Collider, b: Collider) -> vec3f {
     let periods = select(vec3(0.0), round(midway / levels.period), levels.period > vec3(0.0));
     // Each end moves half the way, which keeps a difference across the seam exact.
     let half = periods * levels.period / 2.0;
-    return ((b.position - half) - (a.position + half)) + (offsets - periods * levels.period_rounding);
+    let positions = rounded(rounded(b.position - half) - rounded(a.position + half));
+    return positions + (offsets - periods * levels.period_rounding);
 }
 
 // The depth is negative if the two do not touch.

@@ -235,6 +235,7 @@ impl Contacts {
         }
         let bindings = Bindings::new()
             .buffer("levels", &first.levels)
+            .value("zero", &0u32)
             .buffer("firsts", &first.colliders)
             .buffer("seconds", &second.unwrap_or(first).colliders)
             .buffer("pairs", &self.pairs)
