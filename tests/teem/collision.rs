@@ -182,6 +182,16 @@ fn touching_owners_and_absent_colliders_make_no_contact() {
     fails(built(gpu(), &colliders, &ColliderDesc::default()).check(), &["1 colliders", "NaN"]);
 }
 
+#[test]
+fn a_radius_that_is_not_finite_is_reported() {
+    for radius in [f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
+        let colliders = [1.0, radius, -1.0, -0.0].map(|radius| Collider::sphere(Vec3::ONE, radius));
+        let found = contacts(gpu(), &colliders, None, &ColliderDesc::default());
+        assert!(found.iter().map(|contact| (contact.a, contact.b)).eq([(0, 3)]), "{found:?}");
+        fails(built(gpu(), &colliders, &ColliderDesc::default()).check(), &["1 colliders", "NaN"]);
+    }
+}
+
 /// The pairs that only the count of the broad phase admits must not show an earlier search's.
 #[test]
 fn bounds_that_all_but_touch_leave_no_stale_pair() {

@@ -10,8 +10,13 @@ fn bounding_sphere(collider: Collider) -> vec4f {
     return vec4(center, max(radius, max(4.0 * rounding, 0x1p-60f)));
 }
 
-fn is_finite_sphere(bound: vec4f) -> bool {
-    return all_finite(bound.xyz) && all_finite(bound.www);
+// The radius itself is tested, because `max` may have dropped a NaN from the bound.
+fn collider_is_finite(collider: Collider, bound: vec4f) -> bool {
+    return all_finite(bound.xyz) && all_finite(vec3(bound.ww, collider.radius));
+}
+
+fn collider_is_absent(collider: Collider) -> bool {
+    return all_finite(vec3(collider.radius)) && collider.radius < 0.0;
 }
 
 // Each of a cell's numbers has 20 bits.

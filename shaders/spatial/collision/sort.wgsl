@@ -10,8 +10,9 @@ fn fold_layers(layers: u32) -> u32 {
 fn sort_key(item: u32) -> u32 {
     let collider = colliders[item];
     let bound = bounding_sphere(collider);
-    let is_absent = collider.radius < 0.0;
-    if !is_absent && !is_finite_sphere(bound) {
+    let is_absent = collider_is_absent(collider);
+    let is_finite = collider_is_finite(collider, bound);
+    if !is_absent && !is_finite {
         atomicAdd(&census.flagged, 1u);
     }
     let level = grid_level_of(bound.w);
@@ -23,7 +24,7 @@ fn sort_key(item: u32) -> u32 {
     let cell = grid_locate(grid_position_of(record)).cell;
     record.cell = pack_cell(cell);
     unsorted[item] = record;
-    return select(grid_bucket(cell), key_count, is_absent || !is_finite_sphere(bound));
+    return select(grid_bucket(cell), key_count, is_absent || !is_finite);
 }
 
 fn sort_place(item: u32, slot: u32) {

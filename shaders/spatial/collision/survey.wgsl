@@ -40,7 +40,7 @@ fn measure(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     for (var index = first + lane; index < min(first + ITEMS_PER_INVOCATION * WORKGROUP_SIZE, count); index += WORKGROUP_SIZE) {
         let collider = colliders[index];
         let bound = bounding_sphere(collider);
-        if collider.radius < 0.0 || !is_finite_sphere(bound) {
+        if collider_is_absent(collider) || !collider_is_finite(collider, bound) {
             continue;
         }
         low = max(low, sortable(bound.w - bound.xyz));
