@@ -1,6 +1,7 @@
 // Reads colliders, and writes the levels that suit their sizes.
 
 const OCTAVES = 256u;
+const_assert WORKGROUP_SIZE == OCTAVES;
 // Counting only one collider in this many keeps the counters from being fought over.
 const SAMPLE = 61u;
 
@@ -14,6 +15,12 @@ struct Survey {
     solid: array<atomic<u32>, OCTAVES>,
 }
 
+struct Octave {
+    largest: f32,
+    sampled: u32,
+    solid: u32,
+}
+
 var<uniform> count: u32;
 var<uniform> settings: ColliderSettings;
 var<storage, read> colliders: array<Collider>;
@@ -21,6 +28,9 @@ var<storage, read_write> survey: Survey;
 var<storage, read_write> levels: ColliderLevels;
 var<storage, read_write> built_count: Launch;
 var<storage, read_write> bucket_count: Launch;
+// The octaves that have colliders, the largest first.
+var<workgroup> occupied: array<Octave, OCTAVES>;
+var<workgroup> corners: array<vec2u, 3>;
 
 fn sortable(value: vec3f) -> vec3u {
     let bits = bitcast<vec3u>(value);
@@ -73,53 +83,67 @@ fn new_level(largest: f32) -> ColliderLevel {
     return ColliderLevel(vec3i(select(vec3(0.0), cells, settings.period > vec3(0.0))), largest * (1.0 + 0x1p-20f), 0.0, reach, 0u);
 }
 
-// One invocation in all. A level takes in smaller spheres while they are nearly as large as its
-// own, or not far smaller and too few to crowd its cells.
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn choose_levels(@builtin(local_invocation_index) lane: u32) {
-    if lane != 0u {
-        return;
-    }
+fn take_octave(octave: u32) -> Octave {
+    return Octave(
+        bitcast<f32>(atomicExchange(&survey.largest[octave], 0u)),
+        atomicExchange(&survey.sampled[octave], 0u),
+        atomicExchange(&survey.solid[octave], 0u),
+    );
+}
+
+// Writes the levels of the first `octaves` of `occupied`, and returns how many there are. A level
+// takes in smaller spheres while they are nearly as large as its own, or not far smaller and too
+// few to crowd its cells.
+fn join_octaves(octaves: u32) -> u32 {
+    var level: ColliderLevel;
     var level_count = 0u;
     var members = 0u;
-    var reach = 0.0;
-    var solid_above = 0u;
-    for (var octave = OCTAVES - 1u; octave > 0u; octave--) {
-        let largest = bitcast<f32>(atomicExchange(&survey.largest[octave], 0u));
-        let sampled = atomicExchange(&survey.sampled[octave], 0u);
-        let joins = reach <= max(4.5 * largest, settings.least_reach) || (reach <= 18.0 * largest && sampled <= members);
-        if largest > 0.0 && (level_count == 0u || (!joins && level_count < MOST_LEVELS)) {
-            let level = new_level(largest);
+    var above = Octave();
+    for (var i = 0u; i < octaves; i++) {
+        let octave = occupied[i];
+        let is_close = level.reach <= max(4.5 * octave.largest, settings.least_reach);
+        let is_sparse = level.reach <= 18.0 * octave.largest && octave.sampled <= members;
+        if level_count == 0u || (!is_close && !is_sparse && level_count < MOST_LEVELS) {
+            level = new_level(octave.largest);
             if level_count > 0u {
                 levels.levels[level_count - 1u].above = level.largest;
             }
-            levels.levels[level_count] = level;
-            reach = level.reach;
             level_count++;
             members = 0u;
         }
-        members += sampled;
+        members += octave.sampled;
         // Rounding can put a sphere in the octave below its own.
-        let solid = atomicExchange(&survey.solid[octave], 0u);
-        levels.levels[max(level_count, 1u) - 1u].has_solids |= solid | solid_above;
-        solid_above = solid;
+        level.has_solids |= octave.solid | select(0u, above.solid, above.largest < 4.0 * octave.largest);
+        levels.levels[level_count - 1u] = level;
+        above = octave;
     }
+    return level_count;
+}
 
-    var low: vec3u;
-    var high: vec3u;
-    for (var axis = 0u; axis < 3u; axis++) {
-        low[axis] = atomicExchange(&survey.low[axis], 0u);
-        high[axis] = atomicExchange(&survey.high[axis], 0u);
+// One workgroup in all, which also clears the survey. One invocation is one octave.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn choose_levels(@builtin(local_invocation_index) lane: u32) {
+    let octave = take_octave(OCTAVES - 1u - lane);
+    let place = workgroup_prefix(lane, u32(octave.largest > 0.0));
+    if octave.largest > 0.0 {
+        occupied[place.before] = octave;
     }
-    levels.low = -unsortable(low);
-    levels.high = unsortable(high);
+    if lane < 3u {
+        corners[lane] = vec2(atomicExchange(&survey.low[lane], 0u), atomicExchange(&survey.high[lane], 0u));
+    }
+    workgroupBarrier();
+    if lane != 0u {
+        return;
+    }
+    levels.count = join_octaves(place.total);
+    levels.low = -unsortable(vec3(corners[0].x, corners[1].x, corners[2].x));
+    levels.high = unsortable(vec3(corners[0].y, corners[1].y, corners[2].y));
 
     // These fractions, of the plastic number, keep the rows of an overlap search apart in any
     // table of at least `LEAST_BUCKETS`.
     let buckets = max(4u << firstLeadingBit(max(count, 2u) - 1u), LEAST_BUCKETS);
     levels.strides = vec2u(vec2(0.75487766625, 0.569840291) * f32(buckets));
     levels.buckets = buckets;
-    levels.count = level_count;
     levels.colliders = count;
     levels.period = settings.period;
     levels.period_rounding = settings.period_rounding;

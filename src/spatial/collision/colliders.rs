@@ -7,7 +7,7 @@ use crate::error::ensure;
 use crate::gpu::{
     Bindings, Buffer, Count, Gpu, GpuCount, GpuType, Kernel, Recorder, Shader, Store, library,
 };
-use crate::parallel::{Crowding, SearchLoad, SortPasses};
+use crate::parallel::{Crowding, SearchLoad, SortPasses, workgroup_scan_wgsl};
 use crate::spatial::RecordFormat;
 use crate::{Error, Result, gpu_struct};
 
@@ -116,6 +116,7 @@ impl Colliders {
         let survey = Shader::new("colliders")
             .import(bounds_wgsl())
             .import(GpuCount::wgsl())
+            .import(workgroup_scan_wgsl(false))
             .declare::<ColliderSettings>()
             .constant("MOST_LEVELS", MOST_LEVELS as u32)
             .constant("LEAST_BUCKETS", LEAST_BUCKETS)
