@@ -447,6 +447,7 @@ fn rays_and_nearest_neighbours_match_brute_force() {
             };
             let first = visible().filter_map(entry).min_by(|a, b| a.1.w.total_cmp(&b.1.w));
             assert_eq!(probe.hit_index, first.map_or(u32::MAX, |hit| hit.0), "{round}: {probe:?}");
+            assert!(first.is_some() || probe.hit.w == probe.reach, "{round}: {probe:?}");
             hits += first
                 .inspect(|(_, hit)| {
                     assert!(hit.abs_diff_eq(probe.hit.as_dvec4(), 2e-3), "{hit} {probe:?}")

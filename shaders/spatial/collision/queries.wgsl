@@ -35,16 +35,8 @@ fn THIS_cast_at(hit: ptr<function, RayHit>, origin: vec3f, direction: vec3f, alo
     }
 }
 
-// The first collider on a layer of `mask` that a ray enters within `max_distance`. Those that hold
-// the origin are passed over. In periodic space a ray goes at most half a period.
-fn THIS_raycast(start: THIS_Vector, towards: THIS_Vector, max_distance: f32, mask: u32) -> RayHit {
-    let origin = WIDEN(start);
-    let direction = normalize(WIDEN(towards));
-    var hit = RayHit(false, ~0u, max_distance, vec3(0.0));
-    if !all_finite(origin) || !all_finite(direction) || THIS_levels.count == 0u {
-        return hit;
-    }
-
+// Looks for a hit nearer than `hit.distance`, which it may lower even if it finds none.
+fn THIS_march(hit: ptr<function, RayHit>, origin: vec3f, direction: vec3f, mask: u32) {
     // Only the part of the ray inside the colliders' box needs searching.
     let inverse = 1.0 / select(direction, vec3(0x1p-60f), abs(direction) < vec3(0x1p-60f));
     let to_low = (THIS_levels.low - origin) * inverse;
@@ -53,7 +45,7 @@ fn THIS_raycast(start: THIS_Vector, towards: THIS_Vector, max_distance: f32, mas
     let enters = select(min(to_low, to_high), vec3(0.0), is_periodic);
     let leaves = select(max(to_low, to_high), THIS_levels.period / 2.0, is_periodic);
     let first = max(max(enters.x, enters.y), max(enters.z, 0.0));
-    hit.distance = min(min(leaves.x, leaves.y), min(leaves.z, max_distance));
+    hit.distance = min(min(leaves.x, leaves.y), min(leaves.z, hit.distance));
 
     var steps_left = THIS_levels.colliders / 32u;
     for (var number = 0u; number < THIS_levels.count; number++) {
@@ -61,17 +53,29 @@ fn THIS_raycast(start: THIS_Vector, towards: THIS_Vector, max_distance: f32, mas
         THIS_enter(number);
         for (var along = first; along <= hit.distance; along += level.reach) {
             if steps_left == 0u {
-                THIS_cast_at(&hit, origin, direction, hit.distance / 2.0, mask, vec2(0u, THIS_placed_count()));
-                return hit;
+                THIS_cast_at(hit, origin, direction, hit.distance / 2.0, mask, vec2(0u, THIS_placed_count()));
+                return;
             }
             steps_left--;
             let middle = along + level.reach / 2.0;
             var search = THIS_search_near(origin + middle * direction, level.reach * 0.51 + level.largest + middle * 0x1p-20f);
             while THIS_next(&search) {
-                THIS_cast_at(&hit, origin, direction, middle, mask, vec2(search.start, search.end));
+                THIS_cast_at(hit, origin, direction, middle, mask, vec2(search.start, search.end));
             }
         }
     }
+}
+
+// The first collider on a layer of `mask` that a ray enters within `max_distance`. Those that hold
+// the origin are passed over. In periodic space a ray goes at most half a period.
+fn THIS_raycast(start: THIS_Vector, towards: THIS_Vector, max_distance: f32, mask: u32) -> RayHit {
+    let origin = WIDEN(start);
+    let direction = normalize(WIDEN(towards));
+    var hit = RayHit(false, ~0u, max_distance, vec3(0.0));
+    if all_finite(origin) && all_finite(direction) && THIS_levels.count > 0u {
+        THIS_march(&hit, origin, direction, mask);
+    }
+    hit.distance = select(max_distance, hit.distance, hit.found);
     return hit;
 }
 

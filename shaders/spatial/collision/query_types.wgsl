@@ -6,6 +6,7 @@ struct RayHit {
     found: bool,
     // Of the collider, in its set.
     index: u32,
+    // `max_distance`, if none was found.
     distance: f32,
     normal: vec3f,
 }

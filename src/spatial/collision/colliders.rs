@@ -211,7 +211,7 @@ impl Colliders {
     ///
     /// | WGSL, for the name `rocks` | Result |
     /// |---|---|
-    /// | `rocks_raycast(origin, direction, max_distance, mask)` | `found`, `index`, `distance` and `normal` of the first collider that the ray enters |
+    /// | `rocks_raycast(origin, direction, max_distance, mask)` | `found`, `index`, `distance` and `normal` of the first collider that the ray enters. If there is none, `distance` is `max_distance` |
     /// | `rocks_nearest(position, k, max_distance, mask)` | `count`, `indices` and `distances` of the k nearest centres, k ≤ 16 |
     /// | `rocks_collider(index)` | the [`Collider`] |
     pub fn wgsl(&self, name: &str) -> Shader {
