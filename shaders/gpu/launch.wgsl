@@ -9,10 +9,10 @@ fn workgroups_for(count: u32, items_per_workgroup: u32) -> vec4u {
 }
 
 fn launch_for(count: u32) -> Launch {
-    var launch: Launch;
-    launch.count = count;
+    // FXC cannot write through a variable index to an array inside a local struct.
+    var workgroups: array<vec4u, LAUNCH_SIZES>;
     for (var shift = 0u; shift < LAUNCH_SIZES; shift++) {
-        launch.workgroups[shift] = workgroups_for(count, 1u << shift);
+        workgroups[shift] = workgroups_for(count, 1u << shift);
     }
-    return launch;
+    return Launch(count, workgroups);
 }

@@ -347,7 +347,7 @@ fn a_collider_with_70_000_candidates_outlasts_the_loop_limit() {
 
 #[test]
 fn rays_and_nearest_neighbours_match_brute_force() {
-    teem::gpu_struct! { struct Probe { origin: Vec3, reach: f32, direction: Vec3, mask: u32, hit: Vec4, hit_index: u32, count: u32, nearest: [u32; 5] } }
+    teem::gpu_struct! { struct Probe { origin: Vec3, reach: f32, direction: Vec3, mask: u32, hit: Vec4, hit_index: u32, count: u32, nearest: [u32; 5], distances: [f32; 5] } }
     let mut random = fastrand::Rng::with_seed(3);
     for (round, (dimensions, period)) in
         [(3, DVec3::ZERO), (2, DVec3::ZERO), (3, DVec3::splat(24.0)), (3, DVec3::ZERO)]
@@ -383,6 +383,7 @@ fn rays_and_nearest_neighbours_match_brute_force() {
             hit_index: 0,
             count: 0,
             nearest: [0; 5],
+            distances: [0.0; 5],
         };
         let probes =
             Buffer::from_slice(gpu, "probes", &(0..300).map(probe).collect::<Vec<_>>()).unwrap();
@@ -394,8 +395,11 @@ fn rays_and_nearest_neighbours_match_brute_force() {
                 it.hit = vec4(hit.normal, hit.distance);
                 it.hit_index = select(~0u, hit.index, hit.found);
                 it.count = near.count;
-                for (var i = 0u; i < near.count; i++) { it.nearest[i] = near.indices[i]; }
                 probes[id.x] = it;
+                for (var i = 0u; i < near.count; i++) {
+                    probes[id.x].nearest[i] = near.indices[i];
+                    probes[id.x].distances[i] = near.distances[i];
+                }
             }";
         let shader = Shader::new("probe")
             .declare::<Probe>()
@@ -433,6 +437,9 @@ fn rays_and_nearest_neighbours_match_brute_force() {
                 .map(|(_, index)| *index)
                 .collect();
             assert_eq!(probe.nearest[..probe.count as usize], nearest, "{round}: {probe:?}");
+            for (found, (expected, _)) in probe.distances[..nearest.len()].iter().zip(by_distance) {
+                assert!((f64::from(*found) - expected).abs() < 1e-4, "{round}: {probe:?}");
+            }
 
             let entry = |(index, collider): (u32, &Collider)| {
                 let midway = direction * reach.min(12.0) / 2.0;

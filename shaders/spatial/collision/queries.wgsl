@@ -79,34 +79,47 @@ fn THIS_raycast(start: THIS_Vector, towards: THIS_Vector, max_distance: f32, mas
     return hit;
 }
 
-fn THIS_offer_all(nearest: ptr<function, NearestColliders>, point: vec3f, wanted: u32, radius: f32, mask: u32, slots: vec2u) {
+fn THIS_offer_all(
+    indices: ptr<function, array<u32, MOST_NEAREST>>,
+    distances: ptr<function, array<f32, MOST_NEAREST>>,
+    held: u32,
+    wanted: u32,
+    point: vec3f,
+    radius: f32,
+    mask: u32,
+    slots: vec2u,
+) -> u32 {
+    var count = held;
     for (var slot = slots.x; slot < slots.y; slot++) {
         let index = THIS_record(slot).index;
         let distance = length(THIS_to_center(point, index));
-        let may_enter = nearest.count < wanted || distance <= nearest.distances[wanted - 1u];
+        let may_enter = count < wanted || distance <= distances[wanted - 1u];
         if distance < radius && may_enter && (THIS_colliders[index].layers & mask) != 0u {
-            nearest_offer(nearest, wanted, index, distance);
+            count = nearest_offer(indices, distances, count, wanted, index, distance);
         }
     }
+    return count;
 }
 
 // The `k` colliders on a layer of `mask` whose centres are nearest, and closer than `max_distance`.
 // `k` is at most `MOST_NEAREST`.
 fn THIS_nearest(position: THIS_Vector, k: u32, max_distance: f32, mask: u32) -> NearestColliders {
-    var nearest: NearestColliders;
     let point = WIDEN(position);
     let wanted = min(k, MOST_NEAREST);
     if !all_finite(point) || THIS_levels.count == 0u {
-        return nearest;
+        return NearestColliders();
     }
+    var indices: array<u32, MOST_NEAREST>;
+    var distances: array<f32, MOST_NEAREST>;
+    var count = 0u;
     let finest = THIS_levels.levels[THIS_levels.count - 1u].reach;
     var searched = 0.0;
-    while nearest.count < wanted && searched < max_distance {
+    while count < wanted && searched < max_distance {
         searched = min(max(2.0 * searched, finest), max_distance);
         let rows = pow(2.0 * searched / finest + 2.0, f32(THIS_DIMENSIONS));
         if rows > f32(THIS_levels.colliders) {
             THIS_enter(0u);
-            THIS_offer_all(&nearest, point, wanted, max_distance, mask, vec2(0u, THIS_placed_count()));
+            count = THIS_offer_all(&indices, &distances, count, wanted, point, max_distance, mask, vec2(0u, THIS_placed_count()));
             break;
         }
         for (var number = 0u; number < THIS_levels.count; number++) {
@@ -114,9 +127,9 @@ fn THIS_nearest(position: THIS_Vector, k: u32, max_distance: f32, mask: u32) -> 
             // A bound's centre is as far as its radius from where a moving collider starts.
             var search = THIS_search_near(point, searched + THIS_levels.levels[number].largest);
             while THIS_next(&search) {
-                THIS_offer_all(&nearest, point, wanted, searched, mask, vec2(search.start, search.end));
+                count = THIS_offer_all(&indices, &distances, count, wanted, point, searched, mask, vec2(search.start, search.end));
             }
         }
     }
-    return nearest;
+    return NearestColliders(count, indices, distances);
 }

@@ -18,21 +18,30 @@ struct NearestColliders {
     distances: array<f32, MOST_NEAREST>,
 }
 
-fn nearest_offer(nearest: ptr<function, NearestColliders>, wanted: u32, index: u32, distance: f32) {
+// Adds a collider to the `count` nearest so far, and returns how many there are then. The arrays are
+// not those of a `NearestColliders`, which FXC could not write through a variable index.
+fn nearest_offer(
+    indices: ptr<function, array<u32, MOST_NEAREST>>,
+    distances: ptr<function, array<f32, MOST_NEAREST>>,
+    count: u32,
+    wanted: u32,
+    index: u32,
+    distance: f32,
+) -> u32 {
     var place = 0u;
-    for (var i = 0u; i < nearest.count; i++) {
-        if nearest.indices[i] == index {
-            return;
+    for (var i = 0u; i < count; i++) {
+        if indices[i] == index {
+            return count;
         }
-        place += u32(nearest.distances[i] < distance || (nearest.distances[i] == distance && nearest.indices[i] < index));
+        place += u32(distances[i] < distance || (distances[i] == distance && indices[i] < index));
     }
     if place < wanted {
-        nearest.count = min(nearest.count + 1u, wanted);
-        for (var i = nearest.count - 1u; i > place; i--) {
-            nearest.indices[i] = nearest.indices[i - 1u];
-            nearest.distances[i] = nearest.distances[i - 1u];
+        for (var i = min(count, wanted - 1u); i > place; i--) {
+            indices[i] = indices[i - 1u];
+            distances[i] = distances[i - 1u];
         }
-        nearest.indices[place] = index;
-        nearest.distances[place] = distance;
+        indices[place] = index;
+        distances[place] = distance;
     }
+    return min(count + 1u, wanted);
 }
