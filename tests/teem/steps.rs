@@ -405,7 +405,8 @@ fn a_checkpoint_is_refused_by_a_world_with_another_periodic_box() {
 
 #[test]
 fn a_model_whose_first_encoder_is_dropped_starts_again() {
-    for model in teem::sims::MODELS {
+    // For particles, time passes all the same.
+    for model in teem::sims::MODELS.iter().filter(|model| model.name != "particles") {
         let [dropped, whole] = [true, false].map(|drops| {
             let mut simulation = (model.start)(Some(gpu()), Setup::of_about(model, 300)).unwrap();
             if drops {

@@ -10,7 +10,7 @@ pub use pattern::Pattern;
 use super::{
     Live, Model, Parameter, ParameterValue, Parameters, Setup, Shape, Show, Simulation, State,
 };
-use crate::gpu::{Gpu, Recorder};
+use crate::gpu::{Gpu, Receipts, Recorder};
 use crate::lattice::{
     BoardDesc, Cells, Edges, LifeBoard, Neighborhood, Rule, RuleOnBoard, reference,
 };
@@ -82,6 +82,8 @@ struct OnDevice {
     board: LifeBoard,
     /// What the next recorder is to do first.
     edits: Vec<Edit>,
+    /// The edits and the steps from before each encoder that may yet be dropped.
+    receipts: Receipts<(Vec<Edit>, u64)>,
     /// Where the mouse drew in the last frame.
     pen: Option<IVec2>,
 }
@@ -93,14 +95,26 @@ enum Edit {
 }
 
 impl OnDevice {
-    fn board(&mut self, recorder: &mut Recorder) -> Result<&mut LifeBoard> {
-        for edit in self.edits.drain(..) {
+    /// Takes back the edits and the `steps` of dropped encoders.
+    fn undo_dropped(&mut self, steps: &mut u64) {
+        for (edits, earlier) in self.receipts.take_dropped().latest {
+            self.edits.splice(..0, edits);
+            *steps = earlier;
+        }
+    }
+
+    /// The board, after the edits that were waiting.
+    fn board(&mut self, recorder: &mut Recorder, steps: &mut u64) -> Result<&mut LifeBoard> {
+        self.undo_dropped(steps);
+        let edits = std::mem::take(&mut self.edits);
+        for edit in &edits {
             match edit {
-                Edit::Stamp(cells) => self.board.stamp(recorder, &cells, IVec2::ZERO),
-                Edit::Scatter(seed, density) => self.board.scatter(recorder, seed, density),
-                Edit::Rule(rule) => self.board.set_rule(recorder, rule),
+                Edit::Stamp(cells) => self.board.stamp(recorder, cells, IVec2::ZERO),
+                Edit::Scatter(seed, density) => self.board.scatter(recorder, *seed, *density),
+                Edit::Rule(rule) => self.board.set_rule(recorder, *rule),
             }?;
         }
+        self.receipts.issue(recorder, (edits, *steps));
         Ok(&mut self.board)
     }
 }
@@ -150,6 +164,7 @@ impl Life {
                         gpu: gpu.clone(),
                         board: LifeBoard::new(gpu, &desc, rule)?,
                         edits,
+                        receipts: Receipts::default(),
                         pen: None,
                     }))
                 }
@@ -219,8 +234,9 @@ impl Simulation for Life {
             }
             Engine::Gpu(device) => {
                 let gpu = device.gpu.clone();
+                device.undo_dropped(&mut self.steps);
                 if !device.edits.is_empty() {
-                    gpu.run_blocking(|recorder| device.board(recorder).map(drop))?;
+                    gpu.run_blocking(|recorder| device.board(recorder, &mut self.steps).map(drop))?;
                 }
                 let (batch, mut left) = (u64::from(device.board.batch(&gpu)), steps);
                 gpu.run_steps_blocking(steps.div_ceil(batch), |recorder| {
@@ -259,7 +275,9 @@ impl Simulation for Life {
             Engine::Gpu(device) => device
                 .gpu
                 .clone()
-                .run_blocking(|recorder| device.board(recorder)?.population(recorder))?
+                .run_blocking(|recorder| {
+                    device.board(recorder, &mut self.steps)?.population(recorder)
+                })?
                 .wait_blocking()?[0]
                 .total(),
             Engine::Cpu(cells) => cells.population(),

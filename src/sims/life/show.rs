@@ -8,11 +8,11 @@ use crate::render::{Camera, Canvas};
 use crate::sims::{Controls, Show};
 use crate::{Error, Result};
 
-impl Life {
+impl Engine {
     fn on_device(&mut self) -> Result<&mut OnDevice> {
-        match &mut self.engine {
-            Engine::Gpu(device) => Ok(device),
-            Engine::Cpu(_) => Err(Error::Input("Life on the CPU cannot be drawn".into())),
+        match self {
+            Self::Gpu(device) => Ok(device),
+            Self::Cpu(_) => Err(Error::Input("Life on the CPU cannot be drawn".into())),
         }
     }
 }
@@ -23,18 +23,18 @@ impl Show for Life {
     }
 
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
-        let device = self.on_device()?;
+        let device = self.engine.on_device()?;
         let recorder = &mut Recorder::new(&device.gpu, encoder);
-        device.board(recorder)?.step(recorder, steps).map(|()| self.steps += steps)
+        device.board(recorder, &mut self.steps)?.step(recorder, steps).map(|()| self.steps += steps)
     }
 
     fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {
-        let board = self.on_device()?.board(canvas.recorder())?;
+        let board = self.engine.on_device()?.board(canvas.recorder(), &mut self.steps)?;
         canvas.life(board)
     }
 
     fn control(&mut self, encoder: &mut wgpu::CommandEncoder, controls: &Controls) -> Result<bool> {
-        let (size, device) = (self.desc.size, self.on_device()?);
+        let (size, device) = (self.desc.size, self.engine.on_device()?);
         device.edits.extend(controls.action.map(|_| Edit::Scatter(0, 0.0)));
         let pen = controls.pointer.filter(|_| controls.is_pressed).map(|ray| ray.cell_on(size));
         if let Some(end) = pen {
@@ -51,7 +51,7 @@ impl Show for Life {
             let cells: Vec<_> =
                 on_board.map(|cell| (cell.as_uvec2(), u8::from(!controls.is_shifted))).collect();
             let recorder = &mut Recorder::new(&device.gpu, encoder);
-            device.board(recorder)?.set_cells(recorder, &cells)?;
+            device.board(recorder, &mut self.steps)?.set_cells(recorder, &cells)?;
         }
         device.pen = pen;
         Ok(true)
