@@ -21,8 +21,9 @@ use crate::entities::{Entity, Handle};
 use crate::gpu::Gpu;
 use crate::{Result, gpu_struct};
 
+/// A record is 48 bytes, and the rest is room for a step's newborn.
 const POPULATION: Population =
-    Population { noun: "bullets", usual: 0, record_bytes: 96, total_bytes: 512 };
+    Population { noun: "bullets", usual: 0, record_bytes: 52, total_bytes: 512 };
 /// Kind is 0 for the player, 1 for an enemy, 2 for a shot and 3 for a bullet.
 const COLUMNS: &[&str] = &["kind", "id", "x", "y", "vx", "vy", "age", "energy", "score"];
 /// Agrees with `common.wgsl`.
