@@ -4,6 +4,7 @@ scripts/peers [boids] [circles] [pairs] [life] [primitives] [--counts 10000,1000
 """
 
 import argparse
+import itertools
 import json
 import os
 import shutil
@@ -118,12 +119,13 @@ def circles(folder: Path) -> None:
     report(f"circles {count} gpu", teem("bench", "circles")["results"][0]["ms"], "cub", their_ms)
 
 
-def check_pairs(points: Array, radius: float, ours: Array) -> int:
+def check_pairs(points: Array, radius: float, ours: Array, period: float | None = None) -> int:
     """Exits unless `ours` are SciPy's pairs, and returns how many at the radius differ."""
-    theirs = cKDTree(points).query_pairs(radius, output_type="ndarray")
+    theirs = cKDTree(points % period if period else points, boxsize=period).query_pairs(radius, output_type="ndarray")
     keys = [pairs[:, 0].astype(np.int64) * len(points) + pairs[:, 1] for pairs in (ours, theirs)]
     i, j = np.divmod(np.setxor1d(keys[0], keys[1]), len(points))
-    distances = np.linalg.norm(points[i] - points[j], axis=1)
+    deltas = points[i] - points[j]
+    distances = np.linalg.norm(deltas - period * np.round(deltas / period) if period else deltas, axis=1)
     if np.any(np.diff(keys[0]) <= 0) or np.any(np.abs(distances / radius - 1) > MARGIN):
         sys.exit(f"teem's {len(ours)} pairs are not SciPy's {len(theirs)}")
     return len(distances)
@@ -131,10 +133,13 @@ def check_pairs(points: Array, radius: float, ours: Array) -> int:
 
 def check_file(folder: Path, path: str, radius: float) -> None:
     points = np.loadtxt(path, delimiter=",", skiprows=1)
-    for backend in ("gpu", "cpu"):
-        found = teem("neighbors", path, "--radius", radius, "--backend", backend, "--out", folder / "pairs.npy")
-        differ = check_pairs(points, radius, np.load(folder / "pairs.npy"))
-        print(f"{backend}: {found['pairs']} pairs, as SciPy has but for {differ} at the radius")
+    # A box smaller than the cloud, so that it wraps round onto itself.
+    for period, backend in itertools.product((None, round(0.8 * float(np.ptp(points, axis=0).max()), 3)), ("gpu", "cpu")):
+        box = ["--periodic", ",".join([str(period)] * points.shape[1])] if period else []
+        found = teem("neighbors", path, "--radius", radius, *box, "--backend", backend, "--out", folder / "pairs.npy")
+        differ = check_pairs(points, radius, np.load(folder / "pairs.npy"), period)
+        where = f"{found.get('tuning', 'cpu')}, period {period}"
+        print(f"{where}: {found['pairs']} pairs, as SciPy has but for {differ} at the radius")
 
 
 def pairs(folder: Path) -> None:
