@@ -16,7 +16,7 @@ use crate::common::{gpu, same};
 teem::gpu_struct! {
     /// It fills its record, which must therefore widen for births.
     #[derive(Default)]
-    struct Agent { position: Vec2, value: u32, tally: u32, friend: Handle }
+    struct Agent { position: Vec2, value: u32, tally: u32, mate: Handle }
 }
 
 /// Positions are in eighths, so no pair is near this distance.
@@ -44,13 +44,13 @@ const DEEDS: [(Deed, &str); 11] = [
     (Deed::Move, "me.position += vec2f(vec2(dice >> 8u, dice >> 16u) % 9u) / 8.0 - 0.5;"),
     (
         Deed::Read,
-        "me.value += others_get(me.friend).value + u32(others_is_alive(me.friend)) + others_count();",
+        "me.value += others_get(me.mate).value + u32(others_is_alive(me.mate)) + others_count();",
     ),
     (Deed::Add, "others_add_tally(best, me.value);"),
-    (Deed::Claim, "others_claim_friend_with_priority(best, f32(my_handle().key >> 8u));"),
-    (Deed::Forget, "if dice % 3u == 0u { me.friend = Handle(); }"),
+    (Deed::Claim, "others_claim_mate_with_priority(best, f32(my_handle().key >> 8u));"),
+    (Deed::Forget, "if dice % 3u == 0u { me.mate = Handle(); }"),
     (Deed::Kill, "if dice % 29u == 0u { others_despawn(best); }"),
-    (Deed::Toggle, "if dice % 7u == 0u { others_set_enabled(me.friend, dice % 2u == 0u); }"),
+    (Deed::Toggle, "if dice % 7u == 0u { others_set_enabled(me.mate, dice % 2u == 0u); }"),
     (
         Deed::Breed,
         "for (var i = 0u; i < litter(1u); i++) { spawn(Agent(me.position, random_bits(9u + i), 0u, best)); }",
@@ -107,14 +107,14 @@ impl Kernel {
             }}"
         );
         let hooks = match self.sight {
-            Sight::Blind => "fn update(me: ptr<function, Agent>) { act(me, 0u, me.friend); }",
+            Sight::Blind => "fn update(me: ptr<function, Agent>) { act(me, 0u, me.mate); }",
             Sight::ReadsSlots => {
                 "fn update(me: ptr<function, Agent>) {
                     var seen = 0u;
                     for (var slot = 0u; slot < near_count(); slot++) {
                         seen += near_handle(slot).key * (near_entity(slot).tally + u32(i32(8.0 * near_position(slot).x)));
                     }
-                    act(me, seen, me.friend);
+                    act(me, seen, me.mate);
                 }"
             }
             Sight::Interacts => {
@@ -150,7 +150,7 @@ struct Being {
     position: Vec2,
     value: u32,
     tally: u32,
-    friend: u32,
+    mate: u32,
     is_disabled: bool,
     is_dying: bool,
 }
@@ -198,11 +198,11 @@ impl Model {
         let (me, eighths) = (self.pools[kernel.pool][index], |x: f32| (8.0 * x) as i32 as u32);
         let is_own = kernel.pool == GRIDS[kernel.grid];
         match kernel.sight {
-            Sight::Blind => (0, me.friend),
+            Sight::Blind => (0, me.mate),
             Sight::ReadsSlots => {
                 let term =
                     |it: &Being| it.key.wrapping_mul(it.tally.wrapping_add(eighths(it.position.x)));
-                (others.iter().map(term).fold(0, u32::wrapping_add), me.friend)
+                (others.iter().map(term).fold(0, u32::wrapping_add), me.mate)
             }
             Sight::Interacts => {
                 let built = &self.built[kernel.grid];
@@ -255,7 +255,7 @@ impl Model {
                 .into_iter()
                 .fold(me.value.wrapping_mul(31), u32::wrapping_add);
             let mut births = [0; 2];
-            let mut bear = |pool: usize, position, value, friend| {
+            let mut bear = |pool: usize, position, value, mate| {
                 let [key, extension] = [Random::child_key, Random::child_extension]
                     .map(|of| of(random, key, pool as u32, births[pool]));
                 births[pool] += 1;
@@ -264,7 +264,7 @@ impl Model {
                     extension,
                     position,
                     value,
-                    friend,
+                    mate,
                     ..Default::default()
                 });
             };
@@ -276,17 +276,17 @@ impl Model {
                             - 0.5
                     }
                     Deed::Read => {
-                        let friend = index_of
-                            .get(&me.friend)
+                        let mate = index_of
+                            .get(&me.mate)
                             .map_or(0, |&it| others[it].value.wrapping_add(1));
-                        me.value = me.value.wrapping_add(friend).wrapping_add(others.len() as u32);
+                        me.value = me.value.wrapping_add(mate).wrapping_add(others.len() as u32);
                     }
                     Deed::Add => posted.push((deed, best, me.value)),
                     Deed::Claim => posted.push((deed, best, key)),
-                    Deed::Forget if dice % 3 == 0 => me.friend = 0,
+                    Deed::Forget if dice % 3 == 0 => me.mate = 0,
                     Deed::Kill if dice % 29 == 0 => posted.push((deed, best, 0)),
                     Deed::Toggle if dice % 7 == 0 => {
-                        posted.push((deed, me.friend, u32::from(dice % 2 == 0)))
+                        posted.push((deed, me.mate, u32::from(dice % 2 == 0)))
                     }
                     Deed::Breed => (0..litter(1))
                         .for_each(|i| bear(kernel.pool, me.position, draw(9 + i), best)),
@@ -312,7 +312,7 @@ impl Model {
             };
             match deed {
                 Deed::Add => other.tally = other.tally.wrapping_add(number),
-                Deed::Claim if other.friend == 0 => other.friend = number,
+                Deed::Claim if other.mate == 0 => other.mate = number,
                 Deed::Kill => other.is_dying = true,
                 Deed::Toggle => other.is_disabled = number == 0,
                 _ => {}
@@ -328,7 +328,7 @@ impl Model {
                 (8.0 * it.position).as_ivec2().into(),
                 it.value,
                 it.tally,
-                it.friend,
+                it.mate,
                 it.is_disabled,
             )
         };
@@ -490,13 +490,13 @@ fn check_program(gpu: &Gpu, seed: u64) -> teem::Result<[usize; 2]> {
         let context = (seed, round, plan, &kernels, &script);
         for (index, pool) in pools.into_iter().enumerate() {
             let found = sorted(world.read_blocking(pool)?.iter().map(|it| {
-                let Agent { position, value, tally, friend } = it.value;
+                let Agent { position, value, tally, mate } = it.value;
                 (
                     it.handle.key,
                     (8.0 * position).as_ivec2().into(),
                     value,
                     tally,
-                    friend.key,
+                    mate.key,
                     !it.enabled,
                 )
             }));
