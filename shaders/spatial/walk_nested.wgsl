@@ -2,9 +2,15 @@
 
 fn walk_cells(begun: CellSearch) {
     var search = begun;
-    while GRID_next(&search) {
+    // Counted, so that the loop is seen to end and needs no guard.
+    for (var spans = 0u; spans < ~0u; spans++) {
+        if !GRID_next(&search) {
+            break;
+        }
         let part = round_clip(visit_span(search));
-        for (var slot = part.x; slot < part.y; slot++) {
+        // Using both ends here moves the wait for their loads out of the loop.
+        let end = max(part.x, part.y);
+        for (var slot = part.x; slot < end; slot++) {
             visit_candidate(slot);
         }
     }

@@ -10,7 +10,7 @@ use wgpu::{BindingType, BufferBindingType};
 use super::composed::Composed;
 use super::device::one_line;
 use super::reflect::Slot;
-use super::{Gpu, Shader, lock};
+use super::{Gpu, Shader, lock, loops};
 use crate::{Error, Result};
 
 /// Reloading shaders makes pipelines without end, so the cache starts again at this size.
@@ -99,7 +99,7 @@ pub(super) fn link(
     let text = number_bindings(&mut module, composed)?;
     let info = validate(gpu, &module, composed)?;
 
-    let mut all = BTreeMap::new();
+    let (mut all, mut guards_loops) = (BTreeMap::new(), false);
     for name in entry_points {
         let index = module.entry_points.iter().position(|entry| entry.name == *name);
         let index = index.ok_or_else(|| composed.error([], format!("no entry point `{name}`")))?;
@@ -113,6 +113,7 @@ pub(super) fn link(
                 check_limits(gpu.limits(), entry.workgroup_size[0], &module, uses, &slots)
             })
             .map_err(|message| composed.error([], format!("`{name}` {message}")))?;
+        guards_loops |= !loops::all_end(&module, &entry.function, &|at| composed.is_built_in(at));
         for slot in slots {
             all.entry(slot.entry.binding).or_insert(slot).entry.visibility |=
                 wgpu_naga_bridge::map_naga_stage(entry.stage);
@@ -126,16 +127,20 @@ pub(super) fn link(
         label: Some(label),
         entries: &entries,
     });
+    let source = wgpu::ShaderSource::Wgsl(text.into());
+    let descriptor = wgpu::ShaderModuleDescriptor { label: Some(label), source };
+    let checks =
+        wgpu::ShaderRuntimeChecks { force_loop_bounding: guards_loops, ..Default::default() };
     Ok(Linked {
         layout: device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: Some(label),
             bind_group_layouts: &[Some(&layout)],
             immediate_size: 0,
         }),
-        module: device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: Some(label),
-            source: wgpu::ShaderSource::Wgsl(text.into()),
-        }),
+        // SAFETY: every check is on but the guard of loops, and that is off only if the loops
+        // of the entry points, which are all that will run, have been proved to end.
+        #[allow(unsafe_code)]
+        module: unsafe { device.create_shader_module_trusted(descriptor, checks) },
         interface: Arc::new(Interface { label: label.to_owned(), layout, slots, module }),
     })
 }

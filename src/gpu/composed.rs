@@ -72,6 +72,11 @@ impl Composed {
         })
     }
 
+    /// Whether a span is in a file of teem's, or of another library's.
+    pub fn is_built_in(&self, span: naga::Span) -> bool {
+        span.is_defined() && !self.locate(&[span]).1
+    }
+
     /// Whether any of the WGSL is the user's.
     pub fn has_user_code(&self) -> bool {
         self.files.iter().any(|(_, source)| !source.built_in)

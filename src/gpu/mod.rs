@@ -39,6 +39,7 @@ mod drawing;
 mod feedback;
 mod kernel;
 mod layout;
+mod loops;
 mod params;
 mod profiler;
 mod readback;
