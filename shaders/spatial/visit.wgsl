@@ -39,6 +39,11 @@ fn visit_begin(slot: u32) {
     }
 }
 
+// For `interaction_enter`, if the subject is to meet nobody.
+fn visit_nobody() {
+    current_visit.reach_squared = 0.0;
+}
+
 fn visit_search() -> CellSearch {
     var search = GRID_search(current_visit.position);
     search.high.z = select(search.low.z - 1, search.high.z, subject_has_place(current_visit.me));

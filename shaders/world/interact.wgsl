@@ -7,6 +7,9 @@ struct RoundState {
 fn interaction_enter(slot: u32) {
     my_index = slot;
     my_record = take_me_up(slot);
+    if !i_am_enabled() {
+        visit_nobody();
+    }
 }
 
 fn interaction_begin(slot: u32, placed: Subject) -> RoundState {
@@ -19,9 +22,7 @@ fn interaction_begin(slot: u32, placed: Subject) -> RoundState {
 fn interaction_pair(state: RoundState, placed: Subject, built: POOL_Packed, link: Link) -> RoundState {
     let other = neighbor_now(built, link);
     var sum = state.sum;
-    if i_am_enabled() {
-        pair(&sum, shelf_unpack(my_record), POOL_unpack(other), link_now(other, link)); // fn pair(sum: ptr<function, Sum>, me: OWN_TYPE, other: OTHER_TYPE, link: Link)
-    }
+    pair(&sum, shelf_unpack(my_record), POOL_unpack(other), link_now(other, link)); // fn pair(sum: ptr<function, Sum>, me: OWN_TYPE, other: OTHER_TYPE, link: Link)
     return RoundState(sum);
 }
 
