@@ -5,21 +5,27 @@ const DT = 1.0 / 60.0;
 // Below this a squared length has no direction that f32 can find.
 const TINY = 0x1p-120f;
 
+// Without a `vec3f`, whose padding would make the sums kept between rounds larger than the flock.
 struct Sum {
-    steering: vec3f,
+    steering_xy: vec2f,
+    steering_z: f32,
     seen: f32,
+    // What is seen is further ahead than this. Not every compiler would move it out of the loop.
+    edge_of_view: f32,
 }
 
 fn begin(me: Boid) -> Sum {
-    return Sum();
+    return Sum(vec2(0.0), 0.0, 0.0, params.cos_angle * length(me.velocity));
 }
 
 fn pair(sum: ptr<function, Sum>, me: Boid, other: Boid, link: Link) {
     let closeness = inverseSqrt(link.distance_squared);
-    let is_ahead = dot(link.delta, me.velocity) * closeness > params.cos_angle * length(me.velocity);
+    let is_ahead = dot(link.delta, me.velocity) * closeness > sum.edge_of_view;
     if is_ahead & (link.distance_squared > TINY) {
         let pull = params.cohesion - params.separation * closeness;
-        sum.steering += params.alignment * (other.velocity - me.velocity) + pull * link.delta;
+        let steering = params.alignment * (other.velocity - me.velocity) + pull * link.delta;
+        sum.steering_xy += steering.xy;
+        sum.steering_z += steering.z;
         sum.seen += 1.0;
     }
 }
@@ -37,7 +43,8 @@ fn walls(position: vec3f) -> vec3f {
 }
 
 fn finish(me: ptr<function, Boid>, sum: Sum) {
-    var acceleration = sum.steering / max(sum.seen, 1.0) + params.vortex * vortex(me.position) + walls(me.position);
+    let steering = vec3(sum.steering_xy, sum.steering_z) / max(sum.seen, 1.0);
+    var acceleration = steering + params.vortex * vortex(me.position) + walls(me.position);
     if any(abs(me.position) > vec3(params.half_box)) {
         acceleration = -200.0 * normalize(me.position);
     }
