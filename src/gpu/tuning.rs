@@ -36,8 +36,9 @@ pub struct Tuning {
     pub busy_invocations: u32,
     /// The size of Life's workgroups.
     pub life_workgroup_size: u32,
-    /// The most generations of Life that one dispatch makes, from 1 to 16.
-    pub life_generations: u32,
+    /// The registers in which an invocation of Life may keep rows. Each generation that a dispatch
+    /// makes takes 20 or more, and the arithmetic takes up to 48 besides these.
+    pub life_registers: u32,
     /// The samples in a pixel that the viewer can afford in each frame, 1 or 4.
     pub samples: u32,
 }
@@ -60,9 +61,10 @@ impl Tuning {
         scan_spins: 32,
         idle_workgroups: 4096,
         idle_per_busy_workgroup: 3,
-        busy_invocations: 1 << 15,
+        // About twice what 132 multiprocessors hold at 128 registers each.
+        busy_invocations: 1 << 17,
         life_workgroup_size: 64,
-        life_generations: 8,
+        life_registers: 80,
         samples: 4,
     };
 
@@ -76,7 +78,7 @@ impl Tuning {
             idle_per_busy_workgroup: 0,
             busy_invocations: 32 * rayon::current_num_threads() as u32,
             life_workgroup_size: 8,
-            life_generations: 16,
+            life_registers: u32::MAX,
             samples: 1,
             ..Self::HARDWARE
         }

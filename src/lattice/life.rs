@@ -89,9 +89,12 @@ impl LifeBoard {
 
     /// The most generations that one dispatch makes. Multiples of it are the fastest to ask for.
     pub fn batch(&self, gpu: &Gpu) -> u32 {
-        // A stage takes 16 registers, and 4 more for each plane.
-        let most = gpu.tuning().life_generations.min(REACH);
-        (most / self.rule.planes().div_ceil(2).next_power_of_two()).max(1)
+        let planes = self.rule.planes();
+        // What `Stage` in `life.wgsl` holds.
+        let counts = if self.rule.neighborhood == Neighborhood::Hexagonal { 3 } else { 2 };
+        let in_registers = gpu.tuning().life_registers / (8 * counts + 4 * planes);
+        // More planes make more code for each generation.
+        in_registers.clamp(1, REACH / planes.div_ceil(2).next_power_of_two())
     }
 
     /// Records `generations` more.
