@@ -12,6 +12,8 @@ use crate::workloads::inputs::{self, Spread};
 use crate::world::World;
 use crate::{Result, wgsl};
 
+mod digits;
+
 /// Says what was compared, or fails with the first difference.
 type Comparison = Box<dyn Fn(&Gpu) -> Result<String>>;
 
@@ -45,7 +47,11 @@ impl Check {
         ];
         let plans =
             Plan::ALL.map(|plan| Self::new(format!("pairs, {plan}"), move |gpu| pairs(gpu, plan)));
-        let searches = plans.into_iter().chain([Self::new("overlaps", overlaps)]);
+        let searches = plans.into_iter().chain([
+            Self::new("survey coordinates", digits::survey_coordinates),
+            Self::new("periodic seam", digits::periodic_seam),
+            Self::new("overlaps", overlaps),
+        ]);
         primitives.into_iter().chain(searches).chain(MODELS.iter().map(Self::of)).collect()
     }
 }

@@ -4,21 +4,21 @@ alias THIS_Position = THIS_Vector;
 
 fn THIS_wrap(position: vec3f) -> vec3f {
     if THIS_PERIODIC {
-        return position - whole_periods(position, THIS_grid.shape.period, THIS_grid.shape.inverse_period);
+        return THIS_rounded(position - whole_periods(position, THIS_grid.shape.period, THIS_grid.shape.inverse_period));
     }
     return position;
 }
 
-// From `a` to the nearest image of `b`.
-fn THIS_delta(a: THIS_Position, b: THIS_Position) -> THIS_Vector {
+fn THIS_plain_delta(a: THIS_Position, b: THIS_Position) -> vec3f {
+    return WIDEN(b - a);
+}
+
+fn THIS_periodic_delta(a: THIS_Position, b: THIS_Position) -> vec3f {
     let start = THIS_wrap(WIDEN(a));
     let end = THIS_wrap(WIDEN(b));
-    if THIS_PERIODIC {
-        // Each end moves half the way, which keeps a difference across the seam exact.
-        let half = whole_periods(end - start, THIS_grid.shape.period, THIS_grid.shape.inverse_period) / 2.0;
-        return NARROW((end - half) - (start + half));
-    }
-    return NARROW(end - start);
+    // Each end moves half the way, which keeps a difference across the seam exact.
+    let half = whole_periods(end - start, THIS_grid.shape.period, THIS_grid.shape.inverse_period) / 2.0;
+    return THIS_rounded(end - half) - THIS_rounded(start + half);
 }
 
 fn THIS_is_finite(position: THIS_Position) -> bool {
@@ -29,7 +29,7 @@ fn THIS_is_finite(position: THIS_Position) -> bool {
 fn THIS_locate(position: THIS_Position) -> CellPlace {
     let first = vec3f(THIS_grid.shape.first_cell);
     let last = vec3f(THIS_grid.shape.last_cell);
-    let scaled = (THIS_wrap(WIDEN(position)) - THIS_grid.shape.origin) * THIS_grid.shape.inverse_width;
+    let scaled = THIS_rounded(THIS_wrap(WIDEN(position)) - THIS_grid.shape.origin) * THIS_grid.shape.inverse_width;
     let inside = clamp(scaled, first, last + 1.0);
     let cell = min(floor(inside), last);
     return CellPlace(vec3i(cell), inside - cell, THIS_grid.shape.slack + abs(inside) * 0x1p-21f);

@@ -2,15 +2,15 @@
 
 alias THIS_Position = PrecisePoint;
 
-// From `a` to the nearest image of `b`.
-fn THIS_delta(a: THIS_Position, b: THIS_Position) -> THIS_Vector {
-    var cells = b.cell - a.cell;
-    let fraction = b.within - a.within;
-    if THIS_PERIODIC {
-        let periods = round((vec3f(cells) + fraction) * THIS_grid.shape.width * THIS_grid.shape.inverse_period);
-        cells -= vec3i(periods) * THIS_grid.shape.cells_per_period;
-    }
-    return NARROW((vec3f(cells) + fraction) * THIS_grid.shape.width);
+// Cells are subtracted as integers, so only a small sum is rounded.
+fn THIS_plain_delta(a: THIS_Position, b: THIS_Position) -> vec3f {
+    return (vec3f(b.cell - a.cell) + THIS_rounded(b.within - a.within)) * THIS_grid.shape.width;
+}
+
+fn THIS_periodic_delta(a: THIS_Position, b: THIS_Position) -> vec3f {
+    var image = b;
+    image.cell -= vec3i(round(THIS_plain_delta(a, b) * THIS_grid.shape.inverse_period)) * THIS_grid.shape.cells_per_period;
+    return THIS_plain_delta(a, image);
 }
 
 fn THIS_is_finite(position: THIS_Position) -> bool {

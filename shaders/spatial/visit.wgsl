@@ -60,8 +60,8 @@ fn visit_span(search: CellSearch) -> vec2u {
 }
 
 fn visit_link(other_slot: u32, position: GRID_Position) -> Link {
-    let delta = GRID_delta(current_visit.position, position);
-    return Link(current_visit.slot, other_slot, delta, dot(delta, delta));
+    let apart = GRID_separation(current_visit.position, position);
+    return Link(current_visit.slot, other_slot, apart.delta, apart.distance_squared);
 }
 
 fn visit_accepts(link: Link) -> bool {

@@ -22,7 +22,11 @@ gpu_struct! {
         width: Vec3,
         skin: f32,
         inverse_width: Vec3,
+        // Of the shortest period.
+        half_period_squared: f32,
         slack: Vec3,
+        // Always 0, which a shader's compiler cannot know.
+        zero: u32,
         first_cell: IVec3,
         last_cell: IVec3,
         // These three are zero on an axis that is not periodic.
@@ -144,12 +148,15 @@ impl Geometry {
         });
         let floats = |of: &dyn Fn(&Cells) -> f64| DVec3::from(axes.each_ref().map(of)).as_vec3();
         let seam = |cells: &Cells| cells.period.map_or(0.0, |_| cells.count() as f64);
+        let shortest = axes.iter().filter_map(|cells| cells.period).fold(f64::INFINITY, f64::min);
         let shape = GridShape {
             origin: floats(&|cells| cells.origin),
             radius: desc.radius,
             skin: desc.skin,
             width: floats(&|cells| cells.width),
             inverse_width: floats(&|cells| cells.width.recip()),
+            half_period_squared: (shortest / 2.0).powi(2).min(f32::MAX.into()) as f32,
+            zero: 0,
             // A point across a seam was rounded at the far end of the axis.
             slack: floats(&|cells| {
                 (16.0 + if precise { 0.0 } else { seam(cells) }) / f64::from(1 << 21)

@@ -141,6 +141,7 @@ impl RecordFormat {
             .source(library!("spatial/cells.wgsl"))
             .source(library!("spatial/buckets.wgsl").instance(name))
             .source(self.in_dimensions(positions).instance(name))
+            .source(self.in_dimensions(library!("spatial/delta.wgsl")).instance(name))
     }
 
     pub fn in_dimensions(&self, source: Source) -> Source {

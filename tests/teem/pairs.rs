@@ -3,6 +3,7 @@
 use teem::glam::{DVec3, Vec3, dvec3};
 use teem::gpu::Gpu;
 use teem::spatial::{Axis, GridDesc, PairSearch, Plan, reference};
+use teem::verify::Check;
 use teem::wgpu;
 use teem::workloads::inputs::Spread;
 
@@ -240,5 +241,14 @@ fn a_huge_periodic_box_loses_no_digits() {
         let across_seam = cloud.iter().map(|point| point - 2.0 + DVec3::X * length / 2.0);
         let points: Vec<_> = around_origin.chain(across_seam).collect();
         assert_both_exact(&search(&points, 0.77, DVec3::splat(length)));
+    }
+}
+
+/// `scripts/mutate` regroups the sums, as a compiler with fast maths may, and these must notice.
+#[test]
+fn the_checks_of_far_positions_pass() {
+    for name in ["survey coordinates", "periodic seam"] {
+        let check = Check::all().into_iter().find(|check| check.name == name).unwrap();
+        (check.run)(gpu()).unwrap();
     }
 }

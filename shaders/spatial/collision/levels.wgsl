@@ -11,11 +11,14 @@ fn THIS_enter(number: u32) {
     shape.first_cell = vec3(-(1 << 19));
     shape.last_cell = vec3((1 << 19) - 1);
     shape.slack = vec3(0x1p-17f);
+    shape.zero = THIS_levels.count >> 31u;
     if THIS_PERIODIC {
         let is_periodic = level.cells_per_period > vec3(0);
         let cells = vec3f(level.cells_per_period);
         shape.period = THIS_levels.period;
         shape.inverse_period = select(vec3(0.0), 1.0 / shape.period, is_periodic);
+        let half_period = 0.5 / max(max(shape.inverse_period.x, shape.inverse_period.y), shape.inverse_period.z);
+        shape.half_period_squared = half_period * half_period;
         shape.cells_per_period = level.cells_per_period;
         shape.origin = select(shape.origin, -shape.period / 2.0, is_periodic);
         shape.width = select(shape.width, shape.period / cells, is_periodic);
