@@ -142,8 +142,8 @@ fn assignments_that_fxc_refuses_are_noticed() {
 #[test]
 fn every_shader_translates_to_spirv_msl_and_hlsl() {
     let folder = std::env::var_os("TEEM_DUMP_SHADERS").expect("run this through scripts/test");
-    let paths: Vec<_> =
-        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths: Vec<_> = paths.filter(|path| path.extension() == Some("wgsl".as_ref())).collect();
     let texts: Vec<_> = paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
     paths.par_iter().zip(&texts).for_each(|(path, text)| {
         translate(text).unwrap_or_else(|error| panic!("{}: {error}", path.display()))

@@ -1,6 +1,7 @@
 //! From composed WGSL to a pipeline. Whatever wgpu would panic on is an error here first.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
 use std::sync::{Arc, Mutex};
 
 use naga::AddressSpace;
@@ -119,7 +120,7 @@ pub(super) fn link(
                 wgpu_naga_bridge::map_naga_stage(entry.stage);
         }
     }
-    dump(&text)?;
+    dump(&text, label, guards_loops, composed.has_user_code())?;
 
     let (device, slots): (_, Vec<Slot>) = (gpu.device(), all.into_values().collect());
     let entries: Vec<_> = slots.iter().map(|slot| slot.entry).collect();
@@ -278,9 +279,16 @@ fn check_limits(
 }
 
 /// Saves the final text in the folder `TEEM_DUMP_SHADERS`, for other compilers and for reading.
-fn dump(text: &str) -> Result<()> {
+/// `pipelines.tsv` there gets a row with the file's name, and the other arguments.
+fn dump(text: &str, label: &str, guards_loops: bool, zeroes_workgroup_memory: bool) -> Result<()> {
     let Some(folder) = std::env::var_os("TEEM_DUMP_SHADERS") else { return Ok(()) };
-    let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-    let path = std::path::Path::new(&folder).join(format!("{hash:016x}.wgsl"));
-    std::fs::write(&path, text).map_err(|source| Error::Io { path, source })
+    let folder = std::path::PathBuf::from(folder);
+    let name = format!("{:016x}.wgsl", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+    let row = format!("{name}\t{label}\t{guards_loops}\t{zeroes_workgroup_memory}\n");
+    let save = || {
+        std::fs::write(folder.join(&name), text)?;
+        let index = folder.join("pipelines.tsv");
+        std::fs::File::options().create(true).append(true).open(index)?.write_all(row.as_bytes())
+    };
+    save().map_err(|source| Error::Io { path: folder, source })
 }
