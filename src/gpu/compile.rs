@@ -24,6 +24,8 @@ pub(super) struct Interface {
     /// In order of binding number, as dynamic offsets must be.
     pub slots: Vec<Slot>,
     pub module: naga::Module,
+    /// Whether it has a user's code, and a loop that is not known to end.
+    pub may_loop_long: bool,
 }
 
 /// A valid shader, ready to be made into a pipeline.
@@ -142,7 +144,13 @@ pub(super) fn link(
         // of the entry points, which are all that will run, have been proved to end.
         #[allow(unsafe_code)]
         module: unsafe { device.create_shader_module_trusted(descriptor, checks) },
-        interface: Arc::new(Interface { label: label.to_owned(), layout, slots, module }),
+        interface: Arc::new(Interface {
+            label: label.to_owned(),
+            layout,
+            slots,
+            module,
+            may_loop_long: guards_loops && composed.has_user_code(),
+        }),
     })
 }
 

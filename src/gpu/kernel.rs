@@ -1,12 +1,12 @@
 //! A compiled compute entry point.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::binder::Binder;
 use super::bindings::Resource;
 use super::compile::Pipeline;
-use super::{Bindings, Buffer, Gpu, Shader};
+use super::{Bindings, Buffer, CutShort, Gpu, Shader, lock};
 use crate::Result;
 
 /// A compute entry point, ready to [dispatch](super::Recorder::dispatch). Made by
@@ -15,12 +15,32 @@ use crate::Result;
 pub struct Kernel {
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) binder: Binder,
+    /// Present if the driver might cut a user's loop short.
+    pub(super) watch: Option<(Buffer<u32>, Arc<Mutex<CutShort>>)>,
 }
 
 impl Kernel {
     pub(super) fn new(gpu: &Gpu, shader: &Shader, entry_point: &str) -> Result<Self> {
-        let pipeline = gpu.0.pipelines.get(gpu, shader, entry_point)?;
-        Ok(Self { binder: Binder::new(pipeline.interface.clone()), pipeline })
+        let (mut pipeline, mut watch) = (gpu.0.pipelines.get(gpu, shader, entry_point)?, None);
+        // A search watches its own loops. A kernel with no binding to spare goes unwatched.
+        if gpu.tuning().rounds
+            && pipeline.interface.may_loop_long
+            && !shader.mentions("round_spill")
+        {
+            let watched = shader.clone().with_loop_watch(entry_point);
+            if let Ok(watched) = gpu.0.pipelines.get(gpu, &watched, entry_point) {
+                (pipeline, watch) =
+                    (watched, Some((Buffer::new(gpu, "counters", 2)?, Arc::default())));
+            }
+        }
+        Ok(Self { binder: Binder::new(pipeline.interface.clone()), pipeline, watch })
+    }
+
+    /// Fails, once, if old Mesa has ended one of its loops early. Never waits. Its next dispatch
+    /// fails in the same way, and so does a [`Gpu::run`] that it is in.
+    pub fn check(&self) -> Result<()> {
+        let label = &self.pipeline.interface.label;
+        self.watch.iter().try_for_each(|(_, cut_short)| lock(cut_short).check(label))
     }
 
     /// Whether the kernel, or anything that it calls, uses the variable.

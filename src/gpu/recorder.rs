@@ -105,9 +105,19 @@ impl<'a> Recorder<'a> {
         count: impl Into<Count>,
         bindings: &Bindings,
     ) -> Result<()> {
+        let Some((counters, cut_short)) = &kernel.watch else {
+            return self.launch(kernel, count.into(), bindings);
+        };
+        kernel.check()?;
+        self.launch(kernel, count.into(), &bindings.clone().buffer("loop_watch", counters))?;
+        self.submission.iter().for_each(|submission| lock(submission).watched.push(kernel.clone()));
+        lock(cut_short).follow(self, counters, 0)
+    }
+
+    fn launch(&mut self, kernel: &Kernel, count: Count, bindings: &Bindings) -> Result<()> {
         let Bound { group, offsets, bytes } =
             kernel.binder.bind(&self.gpu, bindings, &mut self.uniforms)?;
-        let (count, pipeline) = (count.into(), &kernel.pipeline);
+        let pipeline = &kernel.pipeline;
 
         let profiler = self.timestamps.clone();
         let timestamp_writes = profiler.as_ref().and_then(|timestamps| {

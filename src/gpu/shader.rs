@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use super::composed::{Composed, ends_word};
+use super::loop_watch::with_watch;
 use super::{Gpu, GpuType, Kernel, Layout};
 use crate::{Error, Result};
 
@@ -195,6 +196,16 @@ impl Shader {
         } else {
             self.workgroup_size.saturating_mul(self.items_per_invocation)
         }
+    }
+
+    /// The same shader, with `loop_watch.wgsl` called as `entry_point` ends.
+    pub(super) fn with_loop_watch(mut self, entry_point: &str) -> Self {
+        for source in &mut self.sources {
+            if let Some(text) = with_watch(&source.text, entry_point) {
+                source.text = text.into();
+            }
+        }
+        self.source(library!("gpu/loop_watch.wgsl"))
     }
 
     /// Whether the word is anywhere in its text.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use futures_channel::oneshot;
 
 use super::device::device_error;
-use super::{Attempt, Gpu, Recorder, lock};
+use super::{Attempt, Gpu, Kernel, Recorder, lock};
 use crate::Result;
 
 /// Held by each callback of some work that somebody is waiting for.
@@ -20,6 +20,8 @@ pub(super) struct Submission {
     /// In the encoder that is being recorded.
     pub passes: u32,
     pub attempt: Option<Attempt>,
+    /// The kernels to check when it has finished.
+    pub watched: Vec<Kernel>,
 }
 
 /// Work that has been submitted.
@@ -29,14 +31,19 @@ pub(crate) struct Submitted {
     /// Another thread's poll may be the one that calls back, so this is cancelled only once every
     /// callback of the work has run.
     called_back: oneshot::Receiver<()>,
+    watched: Vec<Kernel>,
 }
 
 impl Submitted {
     /// Resolves when the device has finished it, and what was read back has arrived.
     pub async fn finished(self) -> Result<()> {
-        self.gpu.poll_until(Some(self.index)).await?;
+        self.gpu.poll_until(Some(self.index.clone())).await?;
+        self.conclude().await
+    }
+
+    async fn conclude(self) -> Result<()> {
         _ = self.called_back.await;
-        Ok(())
+        self.watched.iter().try_for_each(Kernel::check)
     }
 }
 
@@ -74,9 +81,8 @@ impl Gpu {
     /// The blocking twin of [`Gpu::run`].
     pub fn run_blocking<R>(&self, record: impl FnOnce(&mut Recorder) -> Result<R>) -> Result<R> {
         let (result, submitted) = self.submit(record)?;
-        self.wait_for(Some(submitted.index))?;
-        _ = pollster::block_on(submitted.called_back);
-        Ok(result)
+        self.wait_for(Some(submitted.index.clone()))?;
+        pollster::block_on(submitted.conclude()).map(|()| result)
     }
 
     /// If `record` fails, nothing is submitted.
@@ -90,6 +96,7 @@ impl Gpu {
             earlier: Vec::new(),
             passes: 0,
             attempt: None,
+            watched: Vec::new(),
         }));
         let mut encoder = self.device().create_command_encoder(&Default::default());
         let address = std::ptr::from_ref(&encoder).addr();
@@ -108,7 +115,8 @@ impl Gpu {
         };
         let earlier = std::mem::take(&mut lock(&submission).earlier);
         earlier.into_iter().try_for_each(|encoder| submit(encoder).map(drop))?;
-        Ok((result, Submitted { gpu: self.clone(), index: submit(encoder)?, called_back }))
+        let watched = std::mem::take(&mut lock(&submission).watched);
+        Ok((result, Submitted { gpu: self.clone(), index: submit(encoder)?, called_back, watched }))
     }
 
     /// Waits for one submit, or else for all.

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::gpu::{
-    Bindings, Buffer, Count, Feedback, Gpu, GpuCount, Kernel, Recorder, Shader, library,
+    Bindings, Buffer, Count, CutShort, Gpu, GpuCount, Kernel, Recorder, Shader, library,
 };
 use crate::lazy::made;
 use crate::parallel::SearchLoad;
-use crate::{Error, Result, gpu_struct};
+use crate::{Result, gpu_struct};
 
 /// Of the 65,535 loop turns that old Mesa allows, this many are spent on candidates.
 const TURNS_PER_ROUND: u32 = 60_000;
@@ -47,9 +47,7 @@ impl Job {
 #[derive(Default)]
 pub(crate) struct Rounds {
     spill: Option<(Buffer<u32>, GpuCount)>,
-    /// The count of invocations that were cut short so far, and its last value.
-    cut_short: (Feedback<u32>, u32),
-    was_cut_short: bool,
+    cut_short: CutShort,
 }
 
 impl Rounds {
@@ -107,39 +105,23 @@ impl Rounds {
         }
 
         if let Some((spill, _)) = &self.spill {
-            self.cut_short.0.follow(recorder, spill, 1..2, ())?;
+            self.cut_short.follow(recorder, spill, 1)?;
         }
-        self.catch_up()
+        Ok(())
     }
 
     fn reserve_spill(&mut self, gpu: &Gpu, kernel: &Kernel, states: u32) -> Result<&Buffer<u32>> {
         let (spill, _) =
             made(&mut self.spill, || Ok((Buffer::new(gpu, "words", 0)?, GpuCount::new(gpu, 0)?)))?;
-        // The header takes no more room than four states.
-        let (states, bytes) = (u64::from(states) + 5, kernel.size_of("RoundEntry"));
-        gpu.check_fits("sums kept between rounds", states, bytes)?;
-        spill.reserve(gpu, "words", (states * bytes / 4) as u32)?;
+        // An entry holds four states, and the header takes no more room than one entry.
+        let (entries, bytes) = (u64::from(states) / 4 + 2, kernel.size_of("RoundEntry"));
+        gpu.check_fits("sums kept between rounds", 4 * entries, bytes / 4)?;
+        spill.reserve(gpu, "words", (entries * bytes / 4) as u32)?;
         Ok(spill)
-    }
-
-    fn catch_up(&mut self) -> Result<()> {
-        let (feedback, last) = &mut self.cut_short;
-        while let Some(((), count)) = feedback.next()? {
-            // A new buffer starts again from zero.
-            self.was_cut_short |= std::mem::replace(last, count[0]) != count[0] && count[0] != 0;
-        }
-        Ok(())
     }
 
     /// Fails if the driver has ended a loop of the kernel `label` early since the last call.
     pub fn check(&mut self, label: &str) -> Result<()> {
-        self.catch_up()?;
-        match std::mem::take(&mut self.was_cut_short) {
-            false => Ok(()),
-            true => Err(Error::Simulation(format!(
-                "`{label}` was cut short: this Mesa software driver ends an invocation's loops \
-                 after 65,535 turns in all; loop less, or use Mesa 26 or a hardware GPU"
-            ))),
-        }
+        self.cut_short.check(label)
     }
 }

@@ -191,3 +191,26 @@ fn passes_are_timed_where_there_are_timestamps() {
         pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor::default())).unwrap();
     fails(Profiler::new(&Gpu::from_wgpu(&device, &queue)), &["TIMESTAMP_QUERY"]);
 }
+
+#[test]
+fn a_plain_kernels_long_loop_finishes_or_is_reported_as_cut_short() {
+    let declarations =
+        "var<storage, read_write> value: u32; var<uniform> turns: u32; // fn main() {}";
+    let looping = "if id.x > 0u { return; } /* } /* return */ } */
+        for (var i = 0u; i < turns; i++) { value = value * 3u + 1u; }";
+    // Even a driver that cuts nothing short must compile the watch.
+    let gpu = gpu().tuned(teem::gpu::Tuning { rounds: true, ..gpu().tuning() });
+    for ending in ["", "if turns > 0u { return; }"] {
+        let kernel = kernel(&gpu, declarations, &format!("{looping} {ending}")).unwrap();
+        for turns in [100_000, 1000u32] {
+            let value = Buffer::<u32>::new(&gpu, "values", 1).unwrap();
+            let bindings = Bindings::new().buffer("value", &value).value("turns", &turns);
+            let result = gpu.run_blocking(|recorder| recorder.dispatch(&kernel, 1, &bindings));
+            let expected = (0..turns).fold(0u32, |value, _| value.wrapping_mul(3).wrapping_add(1));
+            match value.read_blocking(&gpu).unwrap() == [expected] {
+                true => result.unwrap(),
+                false => fails(result, &["`test.main` was cut short", "65,535"]),
+            }
+        }
+    }
+}

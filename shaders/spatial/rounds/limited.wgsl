@@ -1,10 +1,11 @@
 // For drivers that silently end an invocation's loops: each dispatch is a round that tests a
 // bounded part of every subject's candidates. Reads and writes the `RoundState` between rounds.
 
+// Four subjects share one, so that a state's alignment wastes nothing.
 struct RoundEntry {
     // Zero if the subject is not waiting for a round. Otherwise 1, and its `round_marks`.
-    waiting: u32,
-    state: RoundState,
+    waiting: array<u32, 4>,
+    states: array<RoundState, 4>,
 }
 
 struct RoundSpill {
@@ -21,14 +22,14 @@ fn round_resumes() -> bool {
 }
 
 fn round_is_due(subject: u32) -> bool {
-    return !round_resumes() || round_spill.entries[subject].waiting != 0u;
+    return !round_resumes() || round_spill.entries[subject / 4u].waiting[subject % 4u] != 0u;
 }
 
 fn round_restore(subject: u32) -> RoundState {
-    let entry = round_spill.entries[subject];
-    round_spill.entries[subject].waiting = 0u;
-    round_marks = entry.waiting & ~1u;
-    return entry.state;
+    let entry = &round_spill.entries[subject / 4u];
+    round_marks = entry.waiting[subject % 4u] & ~1u;
+    entry.waiting[subject % 4u] = 0u;
+    return entry.states[subject % 4u];
 }
 
 // The part of the subject's next span that belongs to this round.
@@ -42,7 +43,8 @@ fn round_clip(span: vec2u) -> vec2u {
 // Whether the subject's search has ended. If it goes on, its state is kept.
 fn round_is_last(subject: u32, state: RoundState) -> bool {
     if round_seen > round_work.skip + round_work.budget {
-        round_spill.entries[subject] = RoundEntry(round_marks | 1u, state);
+        round_spill.entries[subject / 4u].waiting[subject % 4u] = round_marks | 1u;
+        round_spill.entries[subject / 4u].states[subject % 4u] = state;
         atomicStore(&round_spill.unfinished, ~0u);
         atomicAdd(&round_spill.cut_short, round_work.is_final);
         return false;
