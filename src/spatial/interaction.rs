@@ -93,24 +93,38 @@ pub(crate) struct Planned {
     traversal: Traversal,
     stage: Stage,
     lists: Option<ListPasses>,
+    /// Whether the hooks leave no storage bindings for lists or units. A search without them is the same.
+    is_too_full: bool,
 }
 
 impl Planned {
     pub fn new(cast: Cast, hooks: Shader) -> Self {
-        Self { traversal: Traversal::new(cast, hooks, false), stage: Stage::default(), lists: None }
+        let traversal = Traversal::new(cast, hooks, false);
+        Self { traversal, stage: Stage::default(), lists: None, is_too_full: false }
     }
 
-    fn walk(grid: &RawGrid) -> Walk {
-        if grid.plan().stores_lists() { Walk::replaying(grid) } else { Walk::finding(grid) }
+    /// How the hooks are called under the grid's present plan, and whether that is from lists.
+    fn walk(&mut self, gpu: &Gpu, grid: &RawGrid) -> Result<(Walk, bool)> {
+        let has_lists = grid.plan().stores_lists();
+        let planned = if has_lists { Walk::replaying(grid) } else { Walk::finding(grid) };
+        if !self.is_too_full && self.traversal.kernel(gpu, planned).is_ok() {
+            return Ok((planned, has_lists));
+        }
+        // Any other fault is in this kernel too.
+        self.traversal.kernel(gpu, Walk::alone(grid))?;
+        self.is_too_full = true;
+        Ok((Walk::alone(grid), false))
     }
 
     /// The kernel that calls the hooks under the grid's present plan.
     pub fn kernel(&mut self, gpu: &Gpu, grid: &RawGrid) -> Result<Kernel> {
-        self.traversal.kernel(gpu, Self::walk(grid))
+        let (walk, _) = self.walk(gpu, grid)?;
+        self.traversal.kernel(gpu, walk)
     }
 
     pub fn record(&mut self, recorder: &mut Recorder, mut scene: Scene) -> Result<()> {
-        if scene.grid.plan().stores_lists() {
+        let (walk, has_lists) = self.walk(recorder.gpu(), scene.grid)?;
+        if has_lists {
             let format = ListFormat { by_index: false, half: false, kept: true };
             let lists = made(&mut self.lists, || {
                 ListPasses::new(recorder.gpu(), &self.traversal.cast, format, 0)
@@ -122,7 +136,7 @@ impl Planned {
         } else {
             self.lists = None;
         }
-        let (walk, subjects) = (Self::walk(scene.grid), 0..scene.subjects.max());
+        let subjects = 0..scene.subjects.max();
         let scene = self.stage.prepare(recorder, &self.traversal.cast, walk, scene)?;
         self.traversal.record(recorder, walk, &scene, subjects)
     }

@@ -102,13 +102,21 @@ impl Walk {
         let gathered =
             |merge| Route::Gathered { merge, most_cells: grid.geometry.cells_around_block(merge) };
         let route = match grid.plan() {
-            Plan::Direct => Route::Entity(Candidates::Everything),
             Plan::CellList | Plan::CombinedCellList => gathered(1),
             Plan::MergedCellList => gathered(grid.desc.merge),
             Plan::CellCell | Plan::CombinedCellCell => Route::CellByCell,
-            _ => Route::Entity(Candidates::Cells { flattens: grid.tuning.flatten }),
+            _ => return Self::alone(grid),
         };
         Self { route, includes_skin: false }
+    }
+
+    /// How an entity finds the same candidates in the same order by itself.
+    pub fn alone(grid: &RawGrid) -> Self {
+        let candidates = match grid.plan() {
+            Plan::Direct => Candidates::Everything,
+            _ => Candidates::Cells { flattens: grid.tuning.flatten },
+        };
+        Self { route: Route::Entity(candidates), includes_skin: false }
     }
 
     /// How stored lists are read.
