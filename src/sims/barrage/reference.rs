@@ -1,6 +1,6 @@
 //! The game on the CPU.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use glam::{DVec2, Vec2};
@@ -35,7 +35,7 @@ pub struct Arena {
     /// How many enemies, shots and bullets have been born.
     births: [u32; 3],
     /// Of the keys of those who were born, with some who have died since.
-    extensions: HashMap<Handle, u32>,
+    extensions: Extensions,
 }
 
 /// A step's newborn, with their keys and the extensions of those.
@@ -50,8 +50,21 @@ fn child_key(random: Random, parent: u32, pool: u32, birth: u32) -> [u32; 2] {
     [random.child_key(parent, pool, birth), random.child_extension(parent, pool, birth)]
 }
 
-fn extension_of(extensions: &HashMap<Handle, u32>, handle: Handle) -> u32 {
-    extensions.get(&handle).copied().unwrap_or(0)
+/// The extensions of keys, by key and then by id.
+#[derive(Default)]
+struct Extensions(BTreeMap<[u32; 2], u32>);
+
+impl Extensions {
+    fn insert(&mut self, handle: Handle, extension: u32) {
+        self.0.insert([handle.key, handle.id], extension);
+    }
+
+    /// A scene that was taken from the GPU has the same keys under other ids.
+    fn of(&self, Handle { id, key }: Handle) -> u32 {
+        let any = || self.0.range([key, 0]..=[key, u32::MAX]).next().map(|(_, found)| found);
+        let is_born = id >= Handle::FIRST_BORN_ID;
+        self.0.get(&[key, id]).or_else(any).copied().filter(|_| is_born).unwrap_or(0)
+    }
 }
 
 fn direction_to(start: Vec2, end: Vec2) -> Vec2 {
@@ -89,7 +102,7 @@ impl Arena {
             seed,
             strays,
             births: [0; 3],
-            extensions: HashMap::new(),
+            extensions: Extensions::default(),
         }
     }
 
@@ -124,10 +137,10 @@ impl Arena {
         join(&mut self.scene.enemies, nursery.enemies, enemies, &mut self.extensions);
         join(&mut self.scene.shots, nursery.shots, shots, &mut self.extensions);
         join(&mut self.scene.bullets, nursery.bullets, bullets, &mut self.extensions);
-        if self.extensions.len() > 2 * self.scene.bullets.len() + 4096 {
+        if self.extensions.0.len() > 2 * self.scene.bullets.len() + 4096 {
             let living = self.handles().into_iter().flatten();
-            self.extensions =
-                living.map(|handle| (handle, extension_of(&self.extensions, handle))).collect();
+            let kept = living.map(|handle| ([handle.key, handle.id], self.extensions.of(handle)));
+            self.extensions = Extensions(kept.collect());
         }
     }
 
@@ -195,7 +208,7 @@ impl Arena {
         self.scene.enemies.retain_mut(|Entity { handle, value: me, .. }| {
             me.position += me.heading * params.enemy_speed * DT;
             if me.age >= me.next_volley {
-                let random = random.extended(extension_of(&self.extensions, *handle));
+                let random = random.extended(self.extensions.of(*handle));
                 let pattern = self
                     .rules
                     .patterns
@@ -272,7 +285,7 @@ impl Arena {
         );
         let player = self.scene.player.value.position + params.player_offset;
         self.scene.bullets.retain_mut(|Entity { handle, value: me, .. }| {
-            let random = || random.extended(extension_of(&self.extensions, *handle));
+            let random = || random.extended(self.extensions.of(*handle));
             if me.steps_left == 0 {
                 let [place, flight] = [0, 1].map(|stream| random().bits(handle.key, stream).x);
                 me.position = (Vec2::new((place & 0xffff) as f32, (place >> 16) as f32) / 65535.0
@@ -328,7 +341,7 @@ fn join<T>(
     living: &mut Vec<Entity<T>>,
     newborn: Vec<([u32; 2], T)>,
     births: &mut u32,
-    extensions: &mut HashMap<Handle, u32>,
+    extensions: &mut Extensions,
 ) {
     for ([key, extension], value) in newborn {
         let handle = Handle { id: Handle::FIRST_BORN_ID + *births, key };
@@ -378,8 +391,7 @@ impl Game for Arena {
             &SavedPool { entities: bullets, spawned: self.strays.into(), births: births[2] },
         );
         for (pool, handles) in (1..).zip(self.handles()) {
-            let extensions =
-                handles.into_iter().map(|handle| extension_of(&self.extensions, handle));
+            let extensions = handles.into_iter().map(|handle| self.extensions.of(handle));
             checkpoint.put_key_extensions(pool, &extensions.collect::<Vec<_>>());
         }
         Ok(())
@@ -389,9 +401,12 @@ impl Game for Arena {
         fn by_id<T>(
             mut pool: SavedPool<T>,
             saved: Vec<u32>,
-            all: &mut HashMap<Handle, u32>,
+            all: &mut Extensions,
         ) -> Vec<Entity<T>> {
-            all.extend(pool.entities.iter().map(|entity| entity.handle).zip(saved));
+            pool.entities
+                .iter()
+                .zip(saved)
+                .for_each(|(entity, extension)| all.insert(entity.handle, extension));
             pool.entities.sort_unstable_by_key(|entity| entity.handle);
             pool.entities
         }
