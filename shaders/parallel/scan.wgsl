@@ -1,6 +1,6 @@
 // An exclusive prefix sum in one pass, by decoupled look-back. A workgroup that has waited long
 // enough for an earlier tile sums that tile itself, so none depends on another's progress.
-// One invocation is 16 consecutive items, and any number of workgroups gives the same result.
+// One invocation is a run of consecutive items, and any number of workgroups gives the same result.
 //
 // What is read and written is up to four hooks. Any workgroup may load any tile at any time, so
 // the last two must not write what the first two read.
@@ -11,7 +11,8 @@
 
 const TILE = WORKGROUP_SIZE * ITEMS_PER_INVOCATION;
 // The earlier tiles that a workgroup looks at together.
-const LOOK_BACK = 32u;
+const LOOK_BACK = WORKGROUP_SIZE / 8u;
+const SCAN_VECTORS = ITEMS_PER_INVOCATION / 4u;
 const SCAN_PARITY = 1u << 31u;
 
 // What a tile has published: nothing, its own sum, or the sum up to its end.
@@ -78,7 +79,7 @@ fn publish_tile(tile: u32, kind: u32, value: u32) {
 fn wait_for_tile(tile: u32) -> TileState {
     let first = 4u * tile + 2u * scan_parity;
     var state = TileState();
-    for (var spin = 0u; spin < SCAN_SPINS && state.kind == TILE_UNKNOWN; spin++) {
+    for (var spin = 0u; spin < select(0u, SCAN_SPINS, state.kind == TILE_UNKNOWN); spin++) {
         let low = atomicLoad(&scan_progress.states[first]);
         let high = atomicLoad(&scan_progress.states[first + 1u]);
         state = TileState(select(TILE_UNKNOWN, low >> 16u, low >> 16u == high >> 16u), (high << 16u) | (low & 0xffffu));
@@ -88,7 +89,7 @@ fn wait_for_tile(tile: u32) -> TileState {
 
 fn add_published(so_far: LookBack) -> LookBack {
     var look = so_far;
-    for (var i = 0u; i < LOOK_BACK && look.end > 0u && look.is_stuck == 0u; i++) {
+    for (var i = 0u; i < select(0u, LOOK_BACK, (look.end > 0u) & (look.is_stuck == 0u)); i++) {
         let state = shared_states[i];
         if state.kind == TILE_UNKNOWN {
             look.is_stuck = 1u;
@@ -103,7 +104,7 @@ fn add_published(so_far: LookBack) -> LookBack {
 fn sum_before_tile(tile: u32, lane: u32) -> u32 {
     var sum = 0u;
     var end = tile;
-    while end > 0u {
+    for (var round = 0u; round < select(0u, tile, end > 0u); round++) {
         if lane < min(end, LOOK_BACK) {
             shared_states[lane] = wait_for_tile(end - 1u - lane);
         }
@@ -116,8 +117,8 @@ fn sum_before_tile(tile: u32, lane: u32) -> u32 {
         end = look.end - look.is_stuck;
         if look.is_stuck != 0u {
             var own = 0u;
-            for (var vector = lane; vector < TILE / 4u; vector += WORKGROUP_SIZE) {
-                own = scan_plus(own, sum_of(load_within_count(end * (TILE / 4u) + vector)));
+            for (var i = 0u; i < SCAN_VECTORS; i++) {
+                own = scan_plus(own, sum_of(load_within_count(end * (TILE / 4u) + i * WORKGROUP_SIZE + lane)));
             }
             let total = workgroup_prefix(lane, own).total;
             if lane == 0u {
@@ -131,12 +132,14 @@ fn sum_before_tile(tile: u32, lane: u32) -> u32 {
 
 fn scan_tile(tile: u32, lane: u32) {
     let invocation = tile * WORKGROUP_SIZE + lane;
-    let first = 4u * invocation;
-    let a = load_within_count(first);
-    let b = load_within_count(first + 1u);
-    let c = load_within_count(first + 2u);
-    let d = load_within_count(first + 3u);
-    let within = workgroup_prefix(lane, sum_of(vec4(sum_of(a), sum_of(b), sum_of(c), sum_of(d))));
+    let first = SCAN_VECTORS * invocation;
+    var values: array<vec4u, SCAN_VECTORS>;
+    var own = 0u;
+    for (var i = 0u; i < SCAN_VECTORS; i++) {
+        values[i] = load_within_count(first + i);
+        own = scan_plus(own, sum_of(values[i]));
+    }
+    let within = workgroup_prefix(lane, own);
     if lane == 0u {
         publish_tile(tile, TILE_SUM, within.total);
     }
@@ -145,10 +148,10 @@ fn scan_tile(tile: u32, lane: u32) {
         publish_tile(tile, TILE_PREFIX, scan_plus(before, within.total));
     }
 
-    var sum = store_within_count(first, a, scan_plus(before, within.before));
-    sum = store_within_count(first + 1u, b, sum);
-    sum = store_within_count(first + 2u, c, sum);
-    sum = store_within_count(first + 3u, d, sum);
+    var sum = scan_plus(before, within.before);
+    for (var i = 0u; i < SCAN_VECTORS; i++) {
+        sum = store_within_count(first + i, values[i], sum);
+    }
     if invocation == (max(scan_items, 1u) - 1u) / ITEMS_PER_INVOCATION {
         scan_finish(sum);
     }
@@ -163,8 +166,15 @@ fn take_ticket(tiles: u32) -> u32 {
     return ticket;
 }
 
+// Every loop here counts by one, so that it is seen to end and needs no guard.
+fn turns_of(first: u32, end: u32, stride: u32) -> u32 {
+    return divide_up(end - min(first, end), stride);
+}
+
 fn clear_for_next_scan(first: u32, stride: u32) {
-    for (var tile = first; tile < arrayLength(&scan_progress.states) / 4u; tile += stride) {
+    let tiles = arrayLength(&scan_progress.states) / 4u;
+    for (var i = 0u; i < turns_of(first, tiles, stride); i++) {
+        let tile = first + i * stride;
         atomicStore(&scan_progress.states[4u * tile + 2u - 2u * scan_parity], 0u);
         atomicStore(&scan_progress.states[4u * tile + 3u - 2u * scan_parity], 0u);
     }
@@ -178,7 +188,9 @@ fn scan(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     let items = workgroupUniformLoad(&shared_word);
     let tiles = max(divide_up(items, TILE), 1u);
     scan_items = items;
-    for (var turn = workgroup_index(group); turn < tiles; turn += groups.x * groups.y) {
+    let turns = turns_of(workgroup_index(group), tiles, groups.x * groups.y);
+    for (var i = 0u; i < turns; i++) {
+        let turn = workgroup_index(group) + i * groups.x * groups.y;
         if lane == 0u {
             shared_word = take_ticket(tiles);
         }

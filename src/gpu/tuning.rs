@@ -26,6 +26,8 @@ pub struct Tuning {
     pub assumes_one_cell: bool,
     /// Scans and sorts use subgroup operations, if the device has them.
     pub subgroups: bool,
+    /// The invocations that share a tile of a scan, a power of two from 16 to 256.
+    pub scan_workgroup_size: u32,
     /// How often a scan looks for an earlier tile's sum before it adds that tile up itself.
     pub scan_spins: u32,
     /// The idle workgroups that cost as much as wgpu's check of an indirect dispatch.
@@ -58,6 +60,7 @@ impl Tuning {
         rounds: false,
         assumes_one_cell: false,
         subgroups: true,
+        scan_workgroup_size: 256,
         scan_spins: 32,
         idle_workgroups: 4096,
         idle_per_busy_workgroup: 3,
@@ -74,6 +77,8 @@ impl Tuning {
             is_software: true,
             flatten: true,
             subgroups: false,
+            scan_workgroup_size: 16,
+            scan_spins: 256,
             idle_workgroups: 4,
             idle_per_busy_workgroup: 0,
             busy_invocations: 32 * rayon::current_num_threads() as u32,

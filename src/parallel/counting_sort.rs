@@ -92,12 +92,14 @@ impl SortPasses {
             .source(library!("parallel/census.wgsl"));
         let shader = hooks.import(census.clone()).source(library!("parallel/counting_sort.wgsl"));
         let scan = census.source(library!("parallel/scan_tallies.wgsl"));
+        // Most merges have nothing to do, and a software adapter pays for each idle invocation.
+        let slots_each = if gpu.tuning().is_software { 16 } else { 4 };
         Ok(Self {
             tally: shader.kernel(gpu, "tally")?,
             scan: ScanKernel::of_words_with(gpu, scan, false)?,
             scatter: shader.kernel(gpu, "scatter")?,
             order_runs: shader.kernel(gpu, "order_runs")?,
-            merge_runs: shader.items_per_invocation(4).kernel(gpu, "merge_runs")?,
+            merge_runs: shader.items_per_invocation(slots_each).kernel(gpu, "merge_runs")?,
             tickets: Buffer::new(gpu, "sorted items", 0)?,
             arrivals: Buffer::new(gpu, "sorted items", 0)?,
             tallies: Buffer::new(gpu, "keys", 0)?,

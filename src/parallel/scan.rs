@@ -5,11 +5,9 @@ use crate::error::ensure;
 use crate::gpu::{Bindings, Buffer, Column, Count, Gpu, Kernel, Recorder, Shader, library};
 use crate::lazy::made;
 
-const WORKGROUP_SIZE: u32 = 256;
-const ITEMS_PER_INVOCATION: u32 = 16;
-const TILE: u32 = WORKGROUP_SIZE * ITEMS_PER_INVOCATION;
+const TILE: u32 = 4096;
 /// However few items were expected, no workgroup takes more tiles than this.
-const MOST_TILES_EACH: u32 = 64;
+const MOST_TILES_EACH: u32 = 32;
 
 /// Exclusive prefix sums of `u32`, which wrap round at 2³².
 pub struct Scan(ColumnScan);
@@ -92,12 +90,13 @@ pub(crate) struct ScanKernel {
 impl ScanKernel {
     /// With `saturate`, sums stop at `u32::MAX` instead of wrapping round.
     pub fn new(gpu: &Gpu, hooks: Shader, saturate: bool) -> Result<Self> {
+        let workgroup_size = gpu.tuning().scan_workgroup_size.clamp(16, 256);
         let shader = hooks
             .source(library!("parallel/scan.wgsl"))
             .import(workgroup_scan_wgsl(saturate))
             .constant("SCAN_SPINS", gpu.tuning().scan_spins)
-            .workgroup_size(WORKGROUP_SIZE)
-            .items_per_invocation(ITEMS_PER_INVOCATION);
+            .workgroup_size(workgroup_size)
+            .items_per_invocation(TILE / workgroup_size);
         Ok(Self { kernel: shader.kernel(gpu, "scan")?, progress: Buffer::new(gpu, "tiles", 0)? })
     }
 
