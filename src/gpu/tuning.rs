@@ -14,8 +14,8 @@ pub struct Tuning {
     /// An entity joins its rows of cells into one loop, which costs arithmetic and saves waiting
     /// for other lanes.
     pub flatten: bool,
-    /// Grids keep their records in textures. On for Mesa's software driver before version 23 on
-    /// CPUs without AVX-512, where a buffer is read one stalled lane at a time.
+    /// Grids keep their records in textures. On for Mesa's software driver before version 23,
+    /// where a buffer is read one stalled lane at a time, except on Intel's CPUs with AVX-512.
     pub textures: bool,
     /// Long searches are split into rounds, because Mesa's software driver silently ends an
     /// invocation's loops after 65,535 turns in all. Version 22 does and 26 does not; those
@@ -111,7 +111,9 @@ impl Tuning {
         // A fault of the driver, whichever kind of code it is given.
         let rounds = mesa.is_some_and(|major| major < 26);
         Ok(Self {
-            textures: is_software && mesa.is_some_and(|major| major < 23) && !has_avx512(),
+            textures: is_software
+                && mesa.is_some_and(|major| major < 23)
+                && !is_intel_with_avx512(),
             rounds,
             assumes_one_cell: rounds && is_software,
             ..if is_software { Self::software() } else { Self::HARDWARE }
@@ -127,9 +129,10 @@ fn llvmpipe_version(name: &str, driver_info: &str) -> Option<u32> {
     name.contains("llvmpipe").then_some(major.unwrap_or(0))
 }
 
-fn has_avx512() -> bool {
+fn is_intel_with_avx512() -> bool {
     cfg_select! {
-        target_arch = "x86_64" => std::arch::is_x86_feature_detected!("avx512vl"),
+        // Only AMD has SSE4a.
+        target_arch = "x86_64" => is_x86_feature_detected!("avx512vl") && !is_x86_feature_detected!("sse4a"),
         _ => false,
     }
 }
