@@ -5,6 +5,8 @@ use std::path::PathBuf;
 /// `Result` with teem's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const MORE_HEADROOM: &str = "raise `World::set_headroom`, or step with `World::run`";
+
 /// Everything that can go wrong. Each message is one line that names the cause.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -39,7 +41,85 @@ pub enum Error {
         message: String,
     },
 
-    /// A simulation went wrong while it ran, such as a position that became NaN.
+    /// Kernels spawned more than a pool had room for before it could grow.
+    #[error(
+        "{lost} births of `{entity}` were lost, because the pool needed room for {needed} before it could grow; {MORE_HEADROOM}"
+    )]
+    PoolFull {
+        /// The name of the pool's struct.
+        entity: String,
+        /// The births that were lost.
+        lost: u64,
+        /// The entities that there had to be room for.
+        needed: u64,
+    },
+
+    /// Kernels emitted more events than there was room for.
+    #[error(
+        "{lost} events were lost, because the steps that had not been read back needed room for {needed}; {MORE_HEADROOM}"
+    )]
+    LostEvents {
+        /// The events that were lost.
+        lost: u64,
+        /// The events that there had to be room for.
+        needed: u64,
+    },
+
+    /// One run of a kernel made more claims with a priority than there was room for.
+    #[error(
+        "{lost} claims on `{entity}` were lost, because a kernel made {needed} with a priority before there was room for them; {MORE_HEADROOM}"
+    )]
+    LostClaims {
+        /// The name of the struct that was claimed.
+        entity: String,
+        /// The claims that were lost.
+        lost: u64,
+        /// The claims that there had to be room for.
+        needed: u64,
+    },
+
+    /// A search of colliders had more pairs to test than there was room for.
+    #[error(
+        "contacts were lost: there was room for {room} pairs, but {needed} were close enough to test; give more capacity, or in a world {MORE_HEADROOM}"
+    )]
+    LostContacts {
+        /// The pairs that there was room for.
+        room: u64,
+        /// The pairs that there were.
+        needed: u64,
+    },
+
+    /// Positions, or colliders' radii, became NaN or infinite.
+    #[error(
+        "{count} of the `{record}` records are NaN or infinite in place or size; they meet nothing"
+    )]
+    BadPosition {
+        /// The name of their struct.
+        record: String,
+        /// How many there were in one build.
+        count: u32,
+    },
+
+    /// The handle of a group or an emitter of particles names one that is gone. That of an entity
+    /// does nothing instead, because the host cannot know.
+    #[error("the {what} has been removed or returned, or has ended")]
+    StaleHandle {
+        /// `group` or `emitter`.
+        what: &'static str,
+    },
+
+    /// A checkpoint is sound, but of another world or model.
+    #[error("the checkpoint's {entry} is {saved}, but this program has {expected}")]
+    CheckpointMismatch {
+        /// The entry that differs, such as `pool0.type`.
+        entry: String,
+        /// What the checkpoint has.
+        saved: String,
+        /// What it would have to be.
+        expected: String,
+    },
+
+    /// A simulation went wrong in another way, such as a result that differs from the CPU's.
     #[error("{0}")]
     Simulation(String),
 
@@ -70,6 +150,34 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether it tells of steps that have run, after which more can follow.
+    pub fn is_from_earlier_steps(&self) -> bool {
+        use Error::{BadPosition, LostClaims, LostContacts, LostEvents, PoolFull, Simulation};
+        matches!(
+            self,
+            PoolFull { .. }
+                | LostEvents { .. }
+                | LostClaims { .. }
+                | LostContacts { .. }
+                | BadPosition { .. }
+                | Simulation(_)
+        )
+    }
+
+    /// Refuses a checkpoint unless its `entry` is as expected.
+    pub(crate) fn check_saved(
+        entry: &str,
+        saved: impl ToString,
+        expected: impl ToString,
+    ) -> Result<()> {
+        let (entry, saved, expected) = (entry.to_owned(), saved.to_string(), expected.to_string());
+        if saved == expected {
+            Ok(())
+        } else {
+            Err(Self::CheckpointMismatch { entry, saved, expected })
+        }
+    }
+
     /// Refuses `count` items of `each` bytes if they pass `limit` bytes.
     pub(crate) fn check_fits(
         what: &str,

@@ -1,6 +1,7 @@
 #![doc = include_str!("../docs/overview.md")]
 
 pub mod compare;
+mod compose;
 pub mod entities;
 mod error;
 #[cfg(feature = "formats")]
@@ -13,9 +14,11 @@ pub mod parallel;
 pub mod render;
 pub mod sims;
 pub mod spatial;
+#[cfg(feature = "models")]
 pub mod verify;
 #[cfg(feature = "viewer")]
 pub mod viewer;
+#[cfg(feature = "models")]
 pub mod workloads;
 pub mod world;
 
@@ -25,6 +28,7 @@ pub use {glam, naga, wgpu};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/tutorial.md")]
+#[doc = include_str!("../docs/worlds.md")]
 #[doc = include_str!("../docs/neighbors.md")]
 #[doc = include_str!("../docs/checkpoints.md")]
 #[doc = include_str!("../docs/drawing.md")]

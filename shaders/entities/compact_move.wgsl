@@ -14,9 +14,9 @@ fn living() -> u32 {
 
 fn place_newborn(message: u32) {
     let first = compaction.outbox.messages + message * MESSAGE_WORDS;
-    var record: shelf_Packed;
+    var record: storage_Packed;
     LOAD_RECORD
-    let tag = shelf_tag(record);
+    let tag = storage_tag(record);
     let rank = ranks[tag.x] - plan.deaths + atomicLoad(&scratch[first]);
     if rank >= plan.admitted {
         return;
@@ -26,7 +26,7 @@ fn place_newborn(message: u32) {
         index = dying[plan.admitted - 1u - rank];
     }
     let id = FIRST_BORN_ID + (plan.state.births - plan.admitted + rank) % FIRST_BORN_ID;
-    shelf_records[index] = shelf_tagged(record, vec3(id, tag.yz));
+    storage_records[index] = storage_tagged(record, vec3(id, tag.yz));
 }
 
 // The index of the record that has `rank` living ones before it.
@@ -52,7 +52,7 @@ fn move_records(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroup
     let first = invocation_index(id);
     let stride = groups.x * groups.y * WORKGROUP_SIZE;
     if first == 0u {
-        shelf_state = plan.state;
+        storage_counters = plan.state;
         live = launch_for(plan.state.count);
         close_outbox();
     }
@@ -61,7 +61,7 @@ fn move_records(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroup
     }
     // The first holes went to the newborn.
     for (var hole = plan.admitted + first; hole < plan.deaths && dying[hole] < living(); hole += stride) {
-        shelf_records[dying[hole]] = shelf_records[find_living(living() - 1u - hole)];
+        storage_records[dying[hole]] = storage_records[find_living(living() - 1u - hole)];
     }
     for (var vector = first; vector < plan.parent_vectors; vector += stride) {
         scratch_clear_vector(compaction.outbox.counts + 4u * vector);

@@ -14,7 +14,7 @@ fn header_word(word: u32) -> u32 {
 
 fn record_vectors() -> u32 {
     let has_deaths = compaction.deaths == DEATHS_CERTAIN || (compaction.deaths == DEATHS_POSSIBLE && header_word(HEADER_DEATHS) != 0u);
-    return select(0u, divide_up(shelf_state.count, 4u), has_deaths);
+    return select(0u, divide_up(storage_counters.count, 4u), has_deaths);
 }
 
 fn parent_vectors() -> u32 {
@@ -23,8 +23,8 @@ fn parent_vectors() -> u32 {
 }
 
 fn is_dying(index: u32) -> u32 {
-    let count = shelf_state.count;
-    return u32(shelf_has_flag(shelf_records[min(index, count - 1u)], ENTITY_DYING) & (index < count));
+    let count = storage_counters.count;
+    return u32(storage_has_flag(storage_records[min(index, count - 1u)], ENTITY_DYING) & (index < count));
 }
 
 fn scan_count() -> u32 {
@@ -51,13 +51,13 @@ fn scan_store(vector: u32, values: vec4u, before: vec4u) {
 }
 
 fn scan_finish(total: u32) {
-    let before = shelf_state;
+    let before = storage_counters;
     let deaths = total - header_word(HEADER_BIRTHS);
     let asked = header_word(HEADER_BIRTHS) | header_word(HEADER_BIRTHS + 1u);
     // Which births an overfull outbox kept was up to the threads, so it delivers none.
     let messages = select(0u, asked, asked <= compaction.outbox.capacity);
 
-    var state = shelf_admit(before, asked, messages, compaction.limit);
+    var state = storage_admit(before, asked, messages, compaction.limit);
     let admitted = state.added - before.added;
     state.births += admitted;
     state.most_births = max(state.most_births, asked);

@@ -17,31 +17,31 @@ fn host_tag(serial: u32) -> vec3u {
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn append(@builtin(global_invocation_id) id: vec3u) {
     let item = invocation_index(id);
-    let index = shelf_state.count + item;
+    let index = storage_counters.count + item;
     if item < batch.len && index < batch.limit {
-        var record: shelf_Packed;
+        var record: storage_Packed;
         for (var vector = 0u; vector < UPLOADED_VECTORS; vector++) {
             record[vector] = uploaded[item * batch.stride * UPLOADED_VECTORS + vector];
         }
-        shelf_records[index] = shelf_tagged(record, host_tag(batch.first + item));
+        storage_records[index] = storage_tagged(record, host_tag(batch.first + item));
     }
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn admit(@builtin(local_invocation_index) lane: u32) {
     if lane == 0u {
-        var state = shelf_admit(shelf_state, batch.len, batch.len, batch.limit);
+        var state = storage_admit(storage_counters, batch.len, batch.len, batch.limit);
         state.count += state.added;
         state.added = 0u;
-        shelf_state = state;
+        storage_counters = state;
         live = launch_for(state.count);
     }
 }
 
 struct Patch {
     key_and_id: vec4u,
-    mask: shelf_Packed,
-    value: shelf_Packed,
+    mask: storage_Packed,
+    value: storage_Packed,
 }
 
 // Sorted by key, and then by id.
@@ -55,7 +55,7 @@ fn apply_patches(@builtin(global_invocation_id) id: vec3u) {
     if index >= count {
         return;
     }
-    let handle = shelf_handle_of(shelf_records[index]);
+    let handle = storage_handle_of(storage_records[index]);
     var range = vec2(0u, patch_count);
     while range.y - range.x > 1u {
         let middle = (range.x + range.y) / 2u;
@@ -64,11 +64,11 @@ fn apply_patches(@builtin(global_invocation_id) id: vec3u) {
         range = select(vec2(middle, range.y), vec2(range.x, middle), is_after);
     }
     if all(patches[range.x].key_and_id.xy == vec2(handle.key, handle.id)) {
-        var record = shelf_records[index];
+        var record = storage_records[index];
         for (var vector = 0u; vector < RECORD_VECTORS; vector++) {
             record[vector] = (record[vector] & ~patches[range.x].mask[vector]) | patches[range.x].value[vector];
         }
-        shelf_records[index] = record;
+        storage_records[index] = record;
     }
 }
 
@@ -81,20 +81,20 @@ fn cull(@builtin(global_invocation_id) id: vec3u) {
     if index >= count {
         return;
     }
-    let record = shelf_records[index];
-    if shelf_handle_of(record).id >= culled_ids.x && shelf_handle_of(record).id < culled_ids.y {
-        shelf_records[index] = shelf_tagged(record, shelf_tag(record) | vec3(ENTITY_DYING, 0u, 0u));
+    let record = storage_records[index];
+    if storage_handle_of(record).id >= culled_ids.x && storage_handle_of(record).id < culled_ids.y {
+        storage_records[index] = storage_tagged(record, storage_tag(record) | vec3(ENTITY_DYING, 0u, 0u));
     }
 }
 
 var<uniform> wanted: Handle;
-var<storage, read_write> fetched: shelf_Packed;
+var<storage, read_write> fetched: storage_Packed;
 
 // One invocation is one entity.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn fetch(@builtin(global_invocation_id) id: vec3u) {
     let index = invocation_index(id);
-    if index < count && same_handle(shelf_handle_of(shelf_records[index]), wanted) {
-        fetched = shelf_records[index];
+    if index < count && same_handle(storage_handle_of(storage_records[index]), wanted) {
+        fetched = storage_records[index];
     }
 }

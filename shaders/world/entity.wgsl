@@ -1,10 +1,10 @@
-// What every kernel of a world can call, and how its entity is taken up and put back.
+// What every kernel of a world can call, and how its entity is loaded and stored.
 
 var<uniform> kernel_context: KernelContext;
 var<private> my_index: u32;
-var<private> my_record: shelf_Packed;
+var<private> my_record: storage_Packed;
 
-fn my_handle() -> Handle { return shelf_handle_of(my_record); }
+fn my_handle() -> Handle { return storage_handle_of(my_record); }
 fn step_number() -> u32 { return kernel_context.step_number; }
 fn disable() { round_marks |= ENTITY_DISABLED; }
 
@@ -20,7 +20,7 @@ fn channel_word(slot: u32) -> u32 {
 
 // `purpose` is 0 for the entity's own numbers. Agrees with `Random`.
 fn my_random_words(purpose: u32, number: u32) -> vec2u {
-    let tag = shelf_tag(my_record);
+    let tag = storage_tag(my_record);
     return threefry(kernel_context.random_key ^ vec2(tag.z, purpose), vec2(tag.y, number));
 }
 
@@ -33,10 +33,10 @@ fn random(stream: u32) -> f32 {
 }
 
 // Whether the entity takes its turn: it is neither disabled nor despawned.
-fn i_am_enabled() -> bool {
-    return !shelf_has_flag(my_record, ENTITY_DISABLED | ENTITY_DYING);
+fn takes_its_turn() -> bool {
+    return !storage_has_flag(my_record, ENTITY_DISABLED | ENTITY_DYING);
 }
 
-fn put_me_back(me: shelf_Entity) {
-    shelf_records[my_index] = shelf_pack(me, shelf_tag(my_record) | vec3(round_marks, 0u, 0u));
+fn store_my_record(me: storage_Entity) {
+    storage_records[my_index] = storage_pack(me, storage_tag(my_record) | vec3(round_marks, 0u, 0u));
 }

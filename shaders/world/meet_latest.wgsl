@@ -3,6 +3,6 @@
 fn neighbor_now(built: POOL_Packed, link: Link) -> POOL_Packed { return GRID_record(link.other_slot); }
 
 fn link_now(other: POOL_Packed, link: Link) -> Link {
-    let delta = GRID_delta(shelf_unpack(my_record).FIELD, GRID_position_of(other));
+    let delta = GRID_delta(storage_unpack(my_record).FIELD, GRID_position_of(other));
     return Link(link.slot, link.other_slot, delta, dot(delta, delta));
 }

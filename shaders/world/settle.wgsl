@@ -1,16 +1,16 @@
-// Moves what a kernel wrote in a ledger into the records, and clears the ledger.
+// Moves what a kernel wrote in an accumulator into the records, and clears the accumulator.
 // One invocation is one entity. The host fills in the words in capitals.
 
-// In a ledger of flags, this one asks for the entity to be enabled.
+// In an accumulator of flags, this one asks for the entity to be enabled.
 const ENABLE = 1u;
 
 var<uniform> count: u32;
 var<uniform> settlement: Settlement;
 
 fn take_entry(word: u32) -> u32 {
-    let entry = atomicLoad(&scratch[settlement.ledger + word]);
+    let entry = atomicLoad(&scratch[settlement.accumulator + word]);
     if entry != 0u {
-        atomicStore(&scratch[settlement.ledger + word], 0u);
+        atomicStore(&scratch[settlement.accumulator + word], 0u);
     }
     return entry;
 }
@@ -23,7 +23,7 @@ fn settle_sums(@builtin(global_invocation_id) id: vec3u) {
     }
     let sum = take_entry(index);
     if sum != 0u {
-        shelf_records[index]FIRST_WORD += sum;
+        storage_records[index]FIRST_WORD += sum;
     }
 }
 
@@ -35,8 +35,8 @@ fn settle_flags(@builtin(global_invocation_id) id: vec3u) {
     }
     let flags = take_entry(index);
     if flags != 0u {
-        let kept = shelf_records[index]FIRST_WORD & ~select(0u, ENTITY_DISABLED, (flags & ENABLE) != 0u);
-        shelf_records[index]FIRST_WORD = kept | (flags & ~ENABLE);
+        let kept = storage_records[index]FIRST_WORD & ~select(0u, ENTITY_DISABLED, (flags & ENABLE) != 0u);
+        storage_records[index]FIRST_WORD = kept | (flags & ~ENABLE);
     }
     if (flags & ENTITY_DYING) != 0u {
         atomicStore(&scratch[settlement.header + HEADER_DEATHS], 1u);
@@ -46,8 +46,8 @@ fn settle_flags(@builtin(global_invocation_id) id: vec3u) {
 fn close_claim_list() {
     let length = scratch_list_length(CLAIM_LIST_LENGTH);
     scratch_clear_vector(CLAIM_LIST_LENGTH);
-    shelf_state.most_claims = max(shelf_state.most_claims, length);
-    shelf_state.lost_claims = saturating_sum(shelf_state.lost_claims, select(0u, length, length > settlement.claims.capacity));
+    storage_counters.most_claims = max(storage_counters.most_claims, length);
+    storage_counters.lost_claims = saturating_sum(storage_counters.lost_claims, select(0u, length, length > settlement.claims.capacity));
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
@@ -61,10 +61,10 @@ fn settle_claims(@builtin(global_invocation_id) id: vec3u) {
     }
     let ticket = take_entry(2u * index);
     take_entry(2u * index + 1u);
-    if ticket != 0u && shelf_records[index]SECOND_WORD == 0u {
-        let lottery = claim_lottery(settlement.random_key, shelf_handle_of(shelf_records[index]), FIELD_WORD);
+    if ticket != 0u && storage_records[index]SECOND_WORD == 0u {
+        let lottery = claim_lottery(settlement.random_key, storage_handle_of(storage_records[index]), FIELD_WORD);
         let winner = settlement.claims.claimants + 2u * claim_ticket_holder(lottery, ticket);
-        shelf_records[index]FIRST_WORD = atomicLoad(&scratch[winner]);
-        shelf_records[index]SECOND_WORD = atomicLoad(&scratch[winner + 1u]);
+        storage_records[index]FIRST_WORD = atomicLoad(&scratch[winner]);
+        storage_records[index]SECOND_WORD = atomicLoad(&scratch[winner + 1u]);
     }
 }

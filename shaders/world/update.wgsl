@@ -1,4 +1,4 @@
-// Calls a user's `update`. One invocation is one entity. The host adds `take_me_up`.
+// Calls a user's `update`. One invocation is one entity. The host adds `load_my_record`.
 
 struct RoundState {
     unused: u32,
@@ -12,11 +12,11 @@ fn update_entities(@builtin(global_invocation_id) id: vec3u) {
     if my_index >= min(round_work.end, subject_count) {
         return;
     }
-    my_record = take_me_up(my_index);
-    var me = shelf_unpack(my_record);
-    if i_am_enabled() {
+    my_record = load_my_record(my_index);
+    var me = storage_unpack(my_record);
+    if takes_its_turn() {
         update(&me); // fn update(me: ptr<function, OWN_TYPE>)
     }
-    put_me_back(me);
+    store_my_record(me);
     round_end();
 }

@@ -1,7 +1,7 @@
 //! Letting a pool's births and deaths take effect, in two dispatches however many kernels made them.
 
-use super::shelf::ShelfState;
-use super::{BirthOutbox, Packing, Scratch, Shelf};
+use super::storage::PoolCounters;
+use super::{BirthOutbox, Outbox, Packing, Scratch, Storage};
 use crate::gpu::{Buffer, Gpu, GpuCount, Kernel, Recorder, Shader, library};
 use crate::parallel::ScanKernel;
 use crate::{Result, gpu_struct};
@@ -11,7 +11,7 @@ gpu_struct! {
 
     struct CompactionPlan {
         /// As it will be.
-        state: ShelfState,
+        state: PoolCounters,
         /// Before the newborn.
         records: u32,
         deaths: u32,
@@ -34,8 +34,7 @@ pub(super) enum Deaths {
 
 /// One compaction.
 pub(super) struct Changes<'a> {
-    pub scratch: &'a Scratch,
-    pub pool: usize,
+    pub outbox: &'a Outbox,
     pub deaths: Deaths,
     /// The most parents that there can be, and the most records that births may make.
     pub parents: u32,
@@ -60,19 +59,19 @@ impl Packing {
 }
 
 impl Compactor {
-    pub fn new(gpu: &Gpu, shelf: &Shelf) -> Result<Self> {
-        let shared: Shader = (shelf.wgsl("compaction").import(Scratch::header_wgsl()))
+    pub fn new(gpu: &Gpu, storage: &Storage) -> Result<Self> {
+        let shared: Shader = (storage.wgsl("compaction").import(Scratch::header_wgsl()))
             .declare::<Compaction>()
             .declare::<CompactionPlan>()
-            .constant("DEATHS_WAIT", Deaths::Wait as u32)
-            .constant("DEATHS_POSSIBLE", Deaths::Possible as u32)
-            .constant("DEATHS_CERTAIN", Deaths::Certain as u32);
-        let words = shelf.packing.birth_words();
-        let load = Packing::each_word((words - 1).min(shelf.packing.words()), |index, word| {
+            .define("DEATHS_WAIT", Deaths::Wait as u32)
+            .define("DEATHS_POSSIBLE", Deaths::Possible as u32)
+            .define("DEATHS_CERTAIN", Deaths::Certain as u32);
+        let words = storage.packing.birth_words();
+        let load = Packing::each_word((words - 1).min(storage.packing.words()), |index, word| {
             format!("{word} = atomicLoad(&scratch[first + {}u]);", index + 1)
         });
         let mover = (shared.clone().import(Scratch::wgsl()).import(GpuCount::wgsl()))
-            .constant("MESSAGE_WORDS", words as u32)
+            .define("MESSAGE_WORDS", words as u32)
             .source(library!("entities/compact_move.wgsl").replacing("LOAD_RECORD", &load));
         Ok(Self {
             scan: ScanKernel::new(
@@ -90,17 +89,23 @@ impl Compactor {
     pub fn record(
         &mut self,
         recorder: &mut Recorder,
-        shelf: &Shelf,
+        storage: &Storage,
         changes: Changes,
     ) -> Result<()> {
-        let Changes { scratch, pool, deaths, parents, limit, mut records } = changes;
-        let (gpu, outbox) = (recorder.gpu().clone(), scratch.outboxes[pool]);
+        let Changes {
+            outbox: Outbox { scratch, place, parents: most_parents },
+            deaths,
+            parents,
+            limit,
+            mut records,
+        } = changes;
+        let (gpu, outbox) = (recorder.gpu().clone(), *place);
         match deaths {
             Deaths::Wait | Deaths::None => records = [0, 0],
-            _ => self.dying.reserve(&gpu, "dying entities", shelf.rows())?,
+            _ => self.dying.reserve(&gpu, "dying entities", storage.rows())?,
         }
-        self.ranks.reserve(&gpu, "parents", scratch.parents(pool))?;
-        let bindings = (shelf.bindings().buffer("scratch", scratch.words()))
+        self.ranks.reserve(&gpu, "parents", *most_parents)?;
+        let bindings = (storage.bindings().buffer("scratch", scratch))
             .value("compaction", &Compaction { outbox, limit, deaths: deaths as u32 })
             .buffer("dying", &self.dying)
             .buffer("ranks", &self.ranks)

@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 
-use super::{Headroom, MORE_HEADROOM, Packing, Queue};
+use super::{Headroom, Packing, Queue};
 use crate::error::ensure;
-use crate::gpu::{Bindings, Buffer, Feedback, Gpu, Kernel, Recorder, Shader, library};
+use crate::gpu::{Bindings, Buffer, Gpu, Kernel, ReadbackQueue, Recorder, Shader, library};
 use crate::lazy::made;
 use crate::{Error, Result};
 
@@ -43,7 +43,7 @@ pub(crate) struct EventRing {
     first_window: u64,
     /// The runs in this step that may have emitted any.
     runs: u32,
-    copies: Feedback<u32, Copied>,
+    copies: ReadbackQueue<u32, Copied>,
     /// The words that the last copy to arrive left in the ring.
     backlog: u32,
     /// Each step that is not all here yet, with its words, and the words that are here.
@@ -59,7 +59,7 @@ pub(crate) struct EventRing {
 impl EventRing {
     pub fn add_queue(&mut self, gpu: &Gpu, packing: Packing, capacity: u32) -> Result<usize> {
         ensure!(self.queues.len() < MOST_QUEUES as usize, "a world can have {MOST_QUEUES} queues");
-        let queue = Queue { packing, steps: Vec::new(), records: Vec::new() };
+        let queue = Queue { packing, steps: Vec::new(), records: Vec::new(), kept: 0 };
         let hinted = self.hinted + u64::from(capacity) * event_words(&queue) as u64;
         self.hinted = hinted.min(most_words(gpu));
         self.queues.push(queue);
@@ -102,7 +102,7 @@ impl EventRing {
         self.queues.iter().map(event_words).max().unwrap_or(0) as u64
     }
 
-    pub fn make_room(
+    pub fn reserve(
         &mut self,
         recorder: &mut Recorder,
         headroom: Headroom,
@@ -152,7 +152,7 @@ impl EventRing {
     }
 
     /// Sends the host what it can of this step's events, and of those that were left over.
-    pub fn end_step(&mut self, recorder: &mut Recorder, step: u64) -> Result<()> {
+    pub fn send(&mut self, recorder: &mut Recorder, step: u64) -> Result<()> {
         let under_way = self.copies.tags().map(|copied| copied.backlog).sum();
         let backlog = u64::from(self.backlog).saturating_sub(under_way);
         if std::mem::take(&mut self.runs) == 0 && self.backlog == 0 {
@@ -162,7 +162,7 @@ impl EventRing {
         let window = window.min(self.capacity().into()) as u32;
         let (gpu, ring, words) = (recorder.gpu(), self.ring().clone(), COPY_HEADER_WORDS + window);
         let (kernel, copy) = made(&mut self.copy, || {
-            let shader = (Shader::new("events").constant("COPY_HEADER_WORDS", COPY_HEADER_WORDS))
+            let shader = (Shader::new("events").define("COPY_HEADER_WORDS", COPY_HEADER_WORDS))
                 .source(library!("entities/event_ring.wgsl"))
                 .source(library!("entities/copy_events.wgsl"));
             Ok((shader.kernel(gpu, "copy_events")?, Buffer::new(gpu, "words of events", 0)?))
@@ -184,7 +184,7 @@ impl EventRing {
         self.backlog > 0
     }
 
-    pub fn catch_up(&mut self) -> Result<()> {
+    pub fn poll(&mut self) -> Result<()> {
         let used_part = |bytes: &[u8]| {
             let copied: u32 = bytemuck::pod_read_unaligned(&bytes[20..24]);
             bytemuck::pod_collect_to_vec::<u8, u32>(
@@ -231,37 +231,28 @@ impl EventRing {
         self.arrived.drain(..self.arrived.len() - rest.len());
     }
 
-    pub fn has_lost_any(&self) -> bool {
-        self.lost > 0
+    /// The unreported loss, or the limit if there can never be the room.
+    pub fn loss(&self, gpu: &Gpu) -> Option<Error> {
+        (self.lost > 0).then(|| {
+            let limit = gpu.check_fits(
+                "words of events",
+                self.needed + u64::from(COPY_HEADER_WORDS) + 3,
+                4,
+            );
+            limit.err().unwrap_or(Error::LostEvents {
+                lost: self.lost,
+                needed: self.needed / self.largest_event(),
+            })
+        })
     }
 
-    /// Fails if events were lost that there can never be room for.
-    pub fn check_limit(&self, gpu: &Gpu) -> Result<()> {
-        let words = if self.lost > 0 { self.needed + u64::from(COPY_HEADER_WORDS) + 3 } else { 0 };
-        gpu.check_fits("words of events", words, 4)
+    pub fn forget_shortage(&mut self) {
+        self.lost = 0;
     }
 
-    /// Fails, once, if events have been lost.
-    pub fn check(&mut self, gpu: &Gpu) -> Result<()> {
-        let limit = self.check_limit(gpu);
-        match std::mem::take(&mut self.lost) {
-            0 => Ok(()),
-            lost => limit.and(Err(Error::Simulation(format!(
-                "{lost} events were lost, because the steps that had not been read back needed \
-                 room for {}; {MORE_HEADROOM}",
-                self.needed / self.largest_event()
-            )))),
-        }
-    }
-
-    /// How many events each queue has. Take it when none is on its way.
-    pub fn lengths(&self) -> Vec<usize> {
-        self.queues.iter().map(|queue| queue.steps.len()).collect()
-    }
-
-    /// Forgets all events since the queues had these lengths. No copy may be on its way.
-    pub fn restore(&mut self, recorder: &mut Recorder, lengths: &[usize]) -> Result<()> {
-        self.queues.iter_mut().zip(lengths).for_each(|(queue, &length)| queue.truncate(length));
+    /// Forgets all events but those that the queues keep. No copy may be on its way.
+    pub fn discard(&mut self, recorder: &mut Recorder) -> Result<()> {
+        self.queues.iter_mut().for_each(Queue::discard);
         (self.backlog, self.lost) = (0, 0);
         self.incomplete.clear();
         self.arrived.clear();

@@ -19,6 +19,3 @@ impl Headroom {
         }
     }
 }
-
-/// How an error ends that tells of a lack of headroom.
-pub(crate) const MORE_HEADROOM: &str = "raise `World::set_headroom`, or step with `World::run`";

@@ -4,10 +4,10 @@
 //! that it takes and gives.
 
 mod compaction;
-mod directory;
 mod event_ring;
 mod handle;
 mod headroom;
+mod lookup_table;
 mod packing;
 mod patches;
 mod pool;
@@ -15,19 +15,19 @@ mod pool_kernels;
 mod queue;
 mod random;
 mod scratch;
-mod shelf;
+mod storage;
 
 pub use handle::{Entity, Handle, Spawned};
 pub use pool::{Overflow, PoolDesc, PoolStatus};
 pub use queue::Event;
 pub use random::Random;
 
-pub(crate) use directory::Directory;
 pub(crate) use event_ring::EventRing;
-pub(crate) use headroom::{Headroom, MORE_HEADROOM};
+pub(crate) use headroom::Headroom;
+pub(crate) use lookup_table::LookupTable;
 pub(crate) use packing::Packing;
 pub(crate) use patches::Flag;
 pub(crate) use pool::{PoolUndo, RawPool};
 pub(crate) use queue::Queue;
-pub(crate) use scratch::{BirthOutbox, ListRoom, Scratch, ScratchPlan};
-pub(crate) use shelf::Shelf;
+pub(crate) use scratch::{BirthOutbox, ListRoom, Outbox, Scratch, ScratchPlan};
+pub(crate) use storage::Storage;

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::{Entity, Flag, Handle};
-use crate::gpu::{GpuType, Layout, Leaf, Shader, Shape, library};
+use crate::gpu::{GpuType, Layout, LayoutKind, Leaf, Shader, library};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -62,7 +62,8 @@ impl Packing {
 
     /// The name and type of each field.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, &'static Layout)> + use<> {
-        let fields = if let Shape::Struct(_, fields) = self.layout.shape { fields } else { &[] };
+        let fields =
+            if let LayoutKind::Struct(_, fields) = self.layout.shape { fields } else { &[] };
         fields.iter().map(|field| (field.name.trim_start_matches("r#"), field.layout))
     }
 
@@ -128,7 +129,7 @@ impl Packing {
         Layout {
             size: 4 * self.words(),
             align: 16,
-            shape: Shape::Array(glam::UVec4::LAYOUT, self.words() / 4),
+            shape: LayoutKind::Array(glam::UVec4::LAYOUT, self.words() / 4),
         }
     }
 
@@ -159,10 +160,10 @@ impl Packing {
             .declare_layout(self.layout)
             .alias(&format!("{name}_Entity"), &self.layout.name())
             .alias(&format!("{name}_Packed"), &self.record().name())
-            .constant("ENTITY_ID_BITS", Flag::ID_BITS)
-            .constant("ENTITY_DYING", Flag::Dying as u32)
-            .constant("ENTITY_DISABLED", Flag::Disabled as u32)
-            .constant("FIRST_BORN_ID", Handle::FIRST_BORN_ID)
+            .define("ENTITY_ID_BITS", Flag::ID_BITS)
+            .define("ENTITY_DYING", Flag::Dying as u32)
+            .define("ENTITY_DISABLED", Flag::Disabled as u32)
+            .define("FIRST_BORN_ID", Handle::FIRST_BORN_ID)
             .source(library!("entities/handle.wgsl"))
             .source(source)
     }

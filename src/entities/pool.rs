@@ -7,10 +7,10 @@ use super::compaction::{Changes, Compactor, Deaths};
 use super::patches::Patches;
 use super::pool_kernels::PoolKernels;
 use super::scratch::MOST_RUNS;
-use super::shelf::ShelfState;
-use super::{Flag, Handle, ListRoom, MORE_HEADROOM, Packing, Scratch, Shelf, Spawned};
+use super::storage::PoolCounters;
+use super::{Flag, Handle, ListRoom, Outbox, Packing, Spawned, Storage};
 use crate::error::ensure;
-use crate::gpu::{Buffer, Count, Feedback, Gpu, GpuType, Readback, Recorder};
+use crate::gpu::{Buffer, Count, Gpu, GpuType, Readback, ReadbackQueue, Recorder};
 use crate::lazy::made;
 use crate::{Error, Result};
 
@@ -93,13 +93,14 @@ struct Progress {
 }
 
 pub(crate) struct RawPool {
-    pub shelf: Shelf,
+    pub storage: Storage,
     /// The most records that kernels' births can bring it to.
     capacity: u32,
     /// Whether some kernel spawns into it.
-    pub breeds: bool,
+    pub receives_births: bool,
     /// Whether the step so far may have flagged some as dying.
     pub has_deaths: bool,
+    pub outbox: Option<Outbox>,
     /// The runs whose births wait in its outbox, and the most parents that they can have had.
     waiting: (u32, u32),
     /// Whether births have been delivered that have yet to join.
@@ -116,11 +117,11 @@ pub(crate) struct RawPool {
     /// All the spawns that the host has asked for.
     spawned: u64,
     progress: Progress,
-    feedback: Feedback<ShelfState, Progress>,
-    heard: (Progress, ShelfState),
+    readbacks: ReadbackQueue<PoolCounters, Progress>,
+    last_read: (Progress, PoolCounters),
     /// The state when it last lacked room, and when that was last reported.
-    lacking: ShelfState,
-    reported: ShelfState,
+    at_last_shortage: PoolCounters,
+    reported: PoolCounters,
 }
 
 impl RawPool {
@@ -131,63 +132,64 @@ impl RawPool {
         seed: u64,
         index: usize,
     ) -> Result<Self> {
-        let shelf = Shelf::new(gpu, packing, desc.capacity)?;
+        let storage = Storage::new(gpu, packing, desc.capacity)?;
         let least_births = if desc.overflow == Overflow::Grow { 0 } else { LEAST_BIRTHS_IF_FIXED };
         Ok(Self {
             capacity: desc.capacity,
-            breeds: false,
+            receives_births: false,
             has_deaths: false,
+            outbox: None,
             waiting: (0, 0),
             has_newborn: false,
             birth_room: desc.capacity.max(least_births),
             index,
             overflow: desc.overflow,
-            kernels: PoolKernels::new(gpu, &shelf)?,
+            kernels: PoolKernels::new(gpu, &storage)?,
             compactor: None,
             requests: Requests::default(),
             salt: Spawned::first(seed, index as u32, 0).salt,
             spawned: 0,
             progress: Progress::default(),
-            feedback: Feedback::default(),
-            heard: Default::default(),
-            lacking: ShelfState::default(),
-            reported: ShelfState::default(),
-            shelf,
+            readbacks: ReadbackQueue::default(),
+            last_read: Default::default(),
+            at_last_shortage: PoolCounters::default(),
+            reported: PoolCounters::default(),
+            storage,
         })
     }
 
     /// Gives its records a word for the extension of their keys, from the next step on.
     pub fn extend_keys(&mut self, gpu: &Gpu) -> Result<()> {
-        let packing = self.shelf.packing.extended();
+        let packing = self.storage.packing.extended();
         let fixed = if self.grows() { 0 } else { self.capacity.into() };
         gpu.check_fits(
             &self.label(),
             self.bound(self.spawned).max(fixed),
             4 * packing.words() as u64,
         )?;
-        self.shelf.set_packing(gpu, packing)?;
-        self.capacity = self.capacity.min(self.shelf.most_rows(gpu));
-        (self.kernels, self.compactor) = (PoolKernels::new(gpu, &self.shelf)?, None);
+        self.storage.set_packing(gpu, packing)?;
+        self.capacity = self.capacity.min(self.storage.most_rows(gpu));
+        (self.kernels, self.compactor) = (PoolKernels::new(gpu, &self.storage)?, None);
         Ok(())
     }
 
     fn label(&self) -> String {
-        format!("`{}` entities", self.shelf.packing.layout.name())
+        format!("`{}` entities", self.storage.packing.layout.name())
     }
 
     fn check_fits(&self, gpu: &Gpu, count: u64) -> Result<()> {
-        gpu.check_fits(&self.label(), count, 4 * self.shelf.packing.words() as u64)
+        gpu.check_fits(&self.label(), count, 4 * self.storage.packing.words() as u64)
     }
 
     /// The living as last heard, and those whom the host has spawned since.
     pub fn expected(&self) -> u64 {
-        let living = u64::from(self.heard.1.count) + self.spawned - self.heard.0.appended;
+        let living = u64::from(self.last_read.1.count) + self.spawned - self.last_read.0.appended;
         if self.grows() { living } else { living.min(self.capacity.into()) }
     }
 
     /// The most living that there can be once `host_spawns` in all have been appended.
     fn bound(&self, host_spawns: u64) -> u64 {
-        let (then, state) = self.heard;
+        let (then, state) = self.last_read;
         let filled = if then.deliveries == self.progress.deliveries { 0 } else { self.capacity };
         let bound = u64::from(state.count.max(filled)) + host_spawns - then.appended;
         if self.grows() { bound } else { bound.min(self.capacity.into()) }
@@ -195,19 +197,19 @@ impl RawPool {
 
     /// The living, to launch over.
     pub fn count(&self) -> Count {
-        let ((then, state), appended) = (self.heard, self.progress.appended);
+        let ((then, state), appended) = (self.last_read, self.progress.appended);
         let mut most = self.bound(appended);
-        if self.breeds {
+        if self.receives_births {
             // Buffers are sized by this, and should not grow in every step.
             most = most.next_power_of_two();
         }
-        let most = most.min(self.shelf.rows().into());
+        let most = most.min(self.storage.rows().into());
         let likely = u64::from(state.count) + appended - then.appended;
-        self.shelf.live.up_to(most as u32, likely.min(most) as u32)
+        self.storage.live.up_to(most as u32, likely.min(most) as u32)
     }
 
     pub fn status(&self) -> PoolStatus {
-        let (_, ShelfState { count, refused, .. }) = self.heard;
+        let (_, PoolCounters { count, refused, .. }) = self.last_read;
         PoolStatus { count, refused, capacity: self.capacity }
     }
 
@@ -259,19 +261,19 @@ impl RawPool {
     }
 
     pub fn has_requests(&self) -> bool {
-        !self.requests.is_empty() || !self.shelf.follows_packing()
+        !self.requests.is_empty() || !self.storage.follows_packing()
     }
 
     /// Whether the step after `undo` carried out requests, or the pool has moved since.
-    pub fn has_left(&self, undo: &PoolUndo) -> bool {
-        !undo.requests.is_empty() || undo.records.raw() != self.shelf.records.raw()
+    pub fn has_changed_since(&self, undo: &PoolUndo) -> bool {
+        !undo.requests.is_empty() || undo.records.raw() != self.storage.records.raw()
     }
 
     /// What [`RawPool::begin_step`] is about to change.
     pub fn undo_point(&self) -> PoolUndo {
         PoolUndo {
-            records: self.shelf.records.clone(),
-            stride: self.shelf.stride,
+            records: self.storage.records.clone(),
+            stride: self.storage.stride,
             requests: self.requests.clone(),
             appended: self.progress.appended,
         }
@@ -281,21 +283,22 @@ impl RawPool {
         self.requests.batches.splice(..0, undo.requests.batches);
         self.requests.culls.extend(undo.requests.culls);
         self.requests.patches.follow(undo.requests.patches);
-        (self.shelf.records, self.shelf.stride) = (undo.records, undo.stride);
+        (self.storage.records, self.storage.stride) = (undo.records, undo.stride);
         self.progress.appended = undo.appended;
     }
 
     /// Makes room for the host's spawns, and for `births` more.
     pub fn make_room(&mut self, recorder: &mut Recorder, births: u64) -> Result<()> {
         if !self.grows() {
-            return self.shelf.grow(recorder, self.capacity);
+            return self.storage.grow(recorder, self.capacity);
         }
-        let (most, living) = (u64::from(self.shelf.most_rows(recorder.gpu())), self.expected());
+        let (most, living) = (u64::from(self.storage.most_rows(recorder.gpu())), self.expected());
         // More than can ever fit may be the doing of an earlier loss, so it is no cause to grow.
-        let needed = Some(self.lacking.needed.into()).filter(|&needed| needed <= most).unwrap_or(0);
+        let needed =
+            Some(self.at_last_shortage.needed.into()).filter(|&needed| needed <= most).unwrap_or(0);
         let room = if needed > u64::from(self.capacity) {
             2 * needed
-        } else if self.breeds && living + births > u64::from(self.capacity) {
+        } else if self.receives_births && living + births > u64::from(self.capacity) {
             (living + births) * 5 / 4
         } else {
             living
@@ -307,77 +310,74 @@ impl RawPool {
 
         // Steps that have not been heard of may have filled the pool with births.
         let needed = self.bound(self.spawned).max(self.capacity.into());
-        let rows = u64::from(self.shelf.rows());
+        let rows = u64::from(self.storage.rows());
         let rows = if needed > rows { needed.max(rows * 3 / 2) } else { rows };
-        self.shelf.grow(recorder, rows.min(most) as u32)
+        self.storage.grow(recorder, rows.min(most) as u32)
     }
 
     /// What its outbox should hold.
     pub fn birth_room(&self) -> ListRoom {
         let needed = if self.grows() {
-            self.lacking.most_births.min(self.capacity)
+            self.at_last_shortage.most_births.min(self.capacity)
         } else {
             self.birth_room
         };
         let wanted = self.birth_room.max(needed.saturating_mul(2).min(self.capacity));
-        let words_each = if self.breeds { self.shelf.packing.birth_words() as u32 } else { 0 };
-        ListRoom { words_each, needed: if self.breeds { needed } else { 0 }, wanted }
+        let words_each =
+            if self.receives_births { self.storage.packing.birth_words() as u32 } else { 0 };
+        ListRoom { words_each, needed: if self.receives_births { needed } else { 0 }, wanted }
     }
 
     /// The claims with a priority that one run has been heard to make on it, if they lacked room.
     pub fn claims_needed(&self) -> u32 {
-        self.lacking.most_claims
+        self.at_last_shortage.most_claims
     }
 
     /// Carries out the host's requests.
-    pub fn begin_step(&mut self, recorder: &mut Recorder, scratch: &Scratch) -> Result<()> {
+    pub fn begin_step(&mut self, recorder: &mut Recorder) -> Result<()> {
         let Requests { batches, mut patches, culls } = std::mem::take(&mut self.requests);
         // The dead make room for the new first, where room is short.
         if !batches.is_empty() && !self.grows() {
-            self.patch(recorder, scratch, &mut patches, &culls)?;
+            self.patch(recorder, &mut patches, &culls)?;
         }
         for (spawned, records) in &batches {
-            let limit = if self.grows() { self.shelf.rows() } else { self.capacity };
-            self.kernels.append(recorder, &self.shelf, *spawned, records, limit)?;
+            let limit = if self.grows() { self.storage.rows() } else { self.capacity };
+            self.kernels.append(recorder, &self.storage, *spawned, records, limit)?;
         }
         if std::mem::replace(&mut self.progress.appended, self.spawned) < self.spawned {
-            self.listen(recorder)?;
+            self.request_counters(recorder)?;
         }
-        self.patch(recorder, scratch, &mut patches, &culls)
+        self.patch(recorder, &mut patches, &culls)
     }
 
     fn patch(
         &mut self,
         recorder: &mut Recorder,
-        scratch: &Scratch,
         patches: &mut Patches,
         culls: &[Range<u32>],
     ) -> Result<()> {
         if !patches.is_empty() {
-            self.kernels.patch(recorder, &self.shelf, &self.count(), patches)?;
+            self.kernels.patch(recorder, &self.storage, &self.count(), patches)?;
         }
         for ids in culls {
-            self.kernels.cull(recorder, &self.shelf, &self.count(), ids)?;
+            self.kernels.cull(recorder, &self.storage, &self.count(), ids)?;
         }
         if patches.sets(Packing::ID_WORD, Flag::Dying) || !culls.is_empty() {
-            self.compact(recorder, scratch, Deaths::Certain)?;
-            self.listen(recorder)?;
+            self.compact(recorder, Deaths::Certain)?;
+            self.request_counters(recorder)?;
         }
         Ok(())
     }
 
     /// Gets its outbox ready for a run with up to `parents`, and returns that run's number there.
-    pub fn open_outbox(
-        &mut self,
-        recorder: &mut Recorder,
-        scratch: &Scratch,
-        parents: u32,
-    ) -> Result<u32> {
+    pub fn open_outbox(&mut self, recorder: &mut Recorder, parents: u32) -> Result<u32> {
         let (runs, earlier) = self.waiting;
         // How full the outbox may be depends on timing, and what a fixed pool refuses must not.
         let most_runs = if self.grows() { MOST_RUNS } else { 1 };
-        if runs == most_runs || earlier + parents > scratch.parents(self.index) {
-            self.compact(recorder, scratch, Deaths::Wait)?;
+        if runs == most_runs
+            || earlier + parents > self.outbox.as_ref().map_or(0, |outbox| outbox.parents)
+        {
+            self.compact(recorder, Deaths::Wait)?;
             self.has_newborn = true;
         }
         self.waiting = (self.waiting.0 + 1, self.waiting.1 + parents);
@@ -385,51 +385,46 @@ impl RawPool {
     }
 
     /// Lets births and deaths take effect, and asks to hear the new count.
-    pub fn end_step(&mut self, recorder: &mut Recorder, scratch: &Scratch) -> Result<()> {
+    pub fn end_step(&mut self, recorder: &mut Recorder) -> Result<()> {
         let has_births = std::mem::take(&mut self.has_newborn) || self.waiting.0 > 0;
         let deaths = match std::mem::take(&mut self.has_deaths) {
             true => Deaths::Possible,
             false if has_births => Deaths::None,
             false => return Ok(()),
         };
-        self.compact(recorder, scratch, deaths)?;
+        self.compact(recorder, deaths)?;
         self.progress.deliveries += u64::from(has_births);
-        self.listen(recorder)
+        self.request_counters(recorder)
     }
 
-    fn compact(
-        &mut self,
-        recorder: &mut Recorder,
-        scratch: &Scratch,
-        deaths: Deaths,
-    ) -> Result<()> {
+    fn compact(&mut self, recorder: &mut Recorder, deaths: Deaths) -> Result<()> {
         let count = self.count();
         let changes = Changes {
-            scratch,
-            pool: self.index,
+            outbox: self.outbox.as_ref().expect("a step begins by giving it one"),
             deaths,
             parents: std::mem::take(&mut self.waiting).1,
-            limit: self.capacity.min(self.shelf.rows()),
+            limit: self.capacity.min(self.storage.rows()),
             records: [count.max(), count.likely()],
         };
-        let compactor = made(&mut self.compactor, || Compactor::new(recorder.gpu(), &self.shelf))?;
-        compactor.record(recorder, &self.shelf, changes)
+        let compactor =
+            made(&mut self.compactor, || Compactor::new(recorder.gpu(), &self.storage))?;
+        compactor.record(recorder, &self.storage, changes)
     }
 
     /// Asks to hear its state.
-    pub fn listen(&mut self, recorder: &mut Recorder) -> Result<()> {
-        self.feedback.follow(recorder, &self.shelf.state.cast(), 0..1, self.progress)
+    pub fn request_counters(&mut self, recorder: &mut Recorder) -> Result<()> {
+        self.readbacks.follow(recorder, &self.storage.state.cast(), 0..1, self.progress)
     }
 
     pub fn fetch(&mut self, recorder: &mut Recorder, handle: Handle) -> Result<Readback<u32>> {
-        self.kernels.fetch(recorder, &self.shelf, &self.count(), handle)
+        self.kernels.fetch(recorder, &self.storage, &self.count(), handle)
     }
 
-    pub fn catch_up(&mut self) -> Result<()> {
-        while let Some((progress, state)) = self.feedback.next()? {
-            self.heard = (progress, state[0]);
-            if self.has_lost_any() {
-                self.lacking = state[0];
+    pub fn poll(&mut self) -> Result<()> {
+        while let Some((progress, state)) = self.readbacks.next()? {
+            self.last_read = (progress, state[0]);
+            if self.losses() != [0, 0] {
+                self.at_last_shortage = state[0];
             }
         }
         Ok(())
@@ -437,52 +432,43 @@ impl RawPool {
 
     /// The births of a pool that should grow, and the claims, that are lost and unreported.
     fn losses(&self) -> [u32; 2] {
-        let (state, reported) = (self.heard.1, self.reported);
+        let (state, reported) = (self.last_read.1, self.reported);
         let births = if self.grows() { state.refused.saturating_sub(reported.refused) } else { 0 };
         [births, state.lost_claims.saturating_sub(reported.lost_claims)]
     }
 
-    pub fn has_lost_any(&self) -> bool {
-        self.losses() != [0, 0]
-    }
-
-    /// Fails if births were lost that it can never have room for.
-    pub fn check_limit(&self, gpu: &Gpu) -> Result<()> {
-        self.check_fits(gpu, if self.losses()[0] > 0 { self.heard.1.needed.into() } else { 0 })
-    }
-
-    /// Fails, once, if births or claims have been lost.
-    pub fn check(&mut self, gpu: &Gpu) -> Result<()> {
-        if !self.has_lost_any() {
-            return Ok(());
+    /// The unreported loss, or the limit if it can never have the room.
+    pub fn shortage(&self, gpu: &Gpu) -> Option<Error> {
+        let (entity, state) = (|| self.storage.packing.layout.name(), self.last_read.1);
+        match self.losses().map(u64::from) {
+            [0, 0] => None,
+            [0, lost] => {
+                Some(Error::LostClaims { entity: entity(), lost, needed: state.most_claims.into() })
+            }
+            [lost, _] => {
+                let needed = state.needed.into();
+                self.check_fits(gpu, needed).err().or(Some(Error::PoolFull {
+                    entity: entity(),
+                    lost,
+                    needed,
+                }))
+            }
         }
-        let ([births, claims], limit) = (self.losses(), self.check_limit(gpu));
-        let (name, state) = (self.shelf.packing.layout.name(), self.heard.1);
-        self.reported = state;
-        limit?;
-        Err(Error::Simulation(match births {
-            0 => format!(
-                "{claims} claims on `{name}` were lost, because a kernel made {} with a priority \
-                 before there was room for them; {MORE_HEADROOM}",
-                state.most_claims
-            ),
-            _ => format!(
-                "{births} births of `{name}` were lost, because the pool needed room for {} before \
-                 it could grow; {MORE_HEADROOM}",
-                state.needed
-            ),
-        }))
+    }
+
+    pub fn forget_shortage(&mut self) {
+        self.reported = self.last_read.1;
     }
 
     /// Goes back to `saved`. The next step has room for what was needed since.
-    pub fn restore(&mut self, recorder: &mut Recorder, saved: &Shelf) -> Result<()> {
-        self.shelf.copy_from(recorder, saved)?;
-        self.listen(recorder)
+    pub fn restore(&mut self, recorder: &mut Recorder, saved: &Storage) -> Result<()> {
+        self.storage.copy_from(recorder, saved)?;
+        self.request_counters(recorder)
     }
 
     /// How many the host has spawned, and how many kernels have.
     pub fn counters(&self) -> (u64, u32) {
-        (self.spawned, self.heard.1.births)
+        (self.spawned, self.last_read.1.births)
     }
 
     pub fn check_room_for(&self, gpu: &Gpu, count: u64) -> Result<()> {
@@ -504,15 +490,15 @@ impl RawPool {
         (spawned, births): (u64, u32),
         refused: u32,
     ) -> Result<()> {
-        let state = ShelfState {
-            count: (records.len() / self.shelf.packing.words()) as u32,
+        let state = PoolCounters {
+            count: (records.len() / self.storage.packing.words()) as u32,
             births,
             refused,
             ..Default::default()
         };
         self.salt = Spawned::first(seed, self.index as u32, 0).salt;
         (self.spawned, self.progress.appended) = (spawned, spawned);
-        (self.heard, self.reported) = ((self.progress, state), state);
-        self.shelf.load(recorder, records, state)
+        (self.last_read, self.reported) = ((self.progress, state), state);
+        self.storage.load(recorder, records, state)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::UVec2;
 
 use super::patches::Patches;
-use super::{Handle, Packing, Shelf, Spawned};
+use super::{Handle, Packing, Spawned, Storage};
 use crate::gpu::{Buffer, Count, Gpu, GpuCount, Kernel, Readback, Recorder, library};
 use crate::lazy::made;
 use crate::{Result, gpu_struct};
@@ -27,14 +27,14 @@ pub(super) struct PoolKernels {
 }
 
 impl PoolKernels {
-    pub fn new(gpu: &Gpu, shelf: &Shelf) -> Result<Self> {
+    pub fn new(gpu: &Gpu, storage: &Storage) -> Result<Self> {
         Ok(Self {
-            append: host_kernel(gpu, shelf, "append")?,
-            admit: host_kernel(gpu, shelf, "admit")?,
+            append: host_kernel(gpu, storage, "append")?,
+            admit: host_kernel(gpu, storage, "admit")?,
             apply_patches: None,
             cull: None,
             fetch: None,
-            small: Buffer::new(gpu, "uploads", SMALL_UPLOAD.max(shelf.packing.words()) as u32)?,
+            small: Buffer::new(gpu, "uploads", SMALL_UPLOAD.max(storage.packing.words()) as u32)?,
         })
     }
 
@@ -51,14 +51,14 @@ impl PoolKernels {
     pub fn append(
         &self,
         recorder: &mut Recorder,
-        shelf: &Shelf,
+        storage: &Storage,
         spawned: Spawned,
         records: &[u32],
         limit: u32,
     ) -> Result<()> {
         let Spawned { salt, first, len } = spawned;
-        let stride = u32::from(records.len() > Packing::new(shelf.packing.layout).words());
-        let bindings = (shelf.bindings())
+        let stride = u32::from(records.len() > Packing::new(storage.packing.layout).words());
+        let bindings = (storage.bindings())
             .buffer("uploaded", &self.upload(recorder, records)?)
             .value("batch", &HostBatch { first, len, salt, stride, limit });
         recorder.dispatch(&self.append, len, &bindings)?;
@@ -68,17 +68,17 @@ impl PoolKernels {
     pub fn patch(
         &mut self,
         recorder: &mut Recorder,
-        shelf: &Shelf,
+        storage: &Storage,
         count: &Count,
         patches: &mut Patches,
     ) -> Result<()> {
         let most_words = recorder.gpu().max_buffer_bytes() as usize / 4;
-        patches.pieces(shelf.packing.words(), most_words).try_for_each(|(words, patches)| {
-            let bindings = (shelf.bindings().count("count", count))
+        patches.pieces(storage.packing.words(), most_words).try_for_each(|(words, patches)| {
+            let bindings = (storage.bindings().count("count", count))
                 .buffer("patches", &self.upload(recorder, &words)?)
                 .value("patch_count", &patches);
             let kernel = made(&mut self.apply_patches, || {
-                host_kernel(recorder.gpu(), shelf, "apply_patches")
+                host_kernel(recorder.gpu(), storage, "apply_patches")
             })?;
             recorder.dispatch(kernel, count, &bindings)
         })
@@ -87,15 +87,15 @@ impl PoolKernels {
     pub fn cull(
         &mut self,
         recorder: &mut Recorder,
-        shelf: &Shelf,
+        storage: &Storage,
         count: &Count,
         ids: &Range<u32>,
     ) -> Result<()> {
-        let bindings = shelf
+        let bindings = storage
             .bindings()
             .count("count", count)
             .value("culled_ids", &UVec2::new(ids.start, ids.end));
-        let kernel = made(&mut self.cull, || host_kernel(recorder.gpu(), shelf, "cull"))?;
+        let kernel = made(&mut self.cull, || host_kernel(recorder.gpu(), storage, "cull"))?;
         recorder.dispatch(kernel, count, &bindings)
     }
 
@@ -103,27 +103,27 @@ impl PoolKernels {
     pub fn fetch(
         &mut self,
         recorder: &mut Recorder,
-        shelf: &Shelf,
+        storage: &Storage,
         count: &Count,
         handle: Handle,
     ) -> Result<Readback<u32>> {
-        let bindings = shelf
+        let bindings = storage
             .bindings()
             .count("count", count)
             .value("wanted", &handle)
             .buffer("fetched", &self.small);
-        let record = 0..Packing::new(shelf.packing.layout).words() as u32;
+        let record = 0..Packing::new(storage.packing.layout).words() as u32;
         recorder.clear(&self.small, record.clone())?;
-        let kernel = made(&mut self.fetch, || host_kernel(recorder.gpu(), shelf, "fetch"))?;
+        let kernel = made(&mut self.fetch, || host_kernel(recorder.gpu(), storage, "fetch"))?;
         recorder.dispatch(kernel, count, &bindings)?;
         recorder.read(&self.small, record)
     }
 }
 
-fn host_kernel(gpu: &Gpu, shelf: &Shelf, entry_point: &str) -> Result<Kernel> {
-    (shelf.wgsl("pool").import(GpuCount::wgsl()).declare::<HostBatch>())
+fn host_kernel(gpu: &Gpu, storage: &Storage, entry_point: &str) -> Result<Kernel> {
+    (storage.wgsl("pool").import(GpuCount::wgsl()).declare::<HostBatch>())
         .source(library!("entities/host.wgsl"))
-        .constant("RECORD_VECTORS", shelf.packing.vectors())
-        .constant("UPLOADED_VECTORS", Packing::new(shelf.packing.layout).vectors())
+        .define("RECORD_VECTORS", storage.packing.vectors())
+        .define("UPLOADED_VECTORS", Packing::new(storage.packing.layout).vectors())
         .kernel(gpu, entry_point)
 }

@@ -19,6 +19,8 @@ pub(crate) struct Queue {
     /// The step of each event that has not been drained, and their records.
     pub steps: Vec<u64>,
     pub records: Vec<u32>,
+    /// How many of them are from before the steps that may be run again.
+    pub kept: usize,
 }
 
 impl Queue {
@@ -33,9 +35,9 @@ impl Queue {
         self.records.resize(self.steps.len() * self.packing.words(), 0);
     }
 
-    pub(super) fn truncate(&mut self, events: usize) {
-        self.steps.truncate(events);
-        self.records.truncate(events * self.packing.words());
+    pub(super) fn discard(&mut self) {
+        self.steps.truncate(self.kept);
+        self.records.truncate(self.kept * self.packing.words());
     }
 
     pub fn drain<T: GpuType>(&mut self) -> Vec<Event<T>> {

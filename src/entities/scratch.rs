@@ -1,7 +1,7 @@
 //! One buffer of words through which all of a world's kernels reach beyond their own entity.
 //!
 //! It has a header for each pool, and the regions that a [`ScratchPlan`] asks for. Between steps
-//! headers, counts and ledgers are zero, so the buffer is no part of a world's state.
+//! headers, counts and accumulators are zero, so the buffer is no part of a world's state.
 
 use crate::gpu::{Buffer, Gpu, Shader, library};
 use crate::{Result, gpu_struct};
@@ -16,6 +16,14 @@ gpu_struct! {
     /// Where births wait for a pool: a count for each parent, and `capacity` messages.
     #[derive(Default)]
     pub(crate) struct BirthOutbox { pub header: u32, pub counts: u32, pub messages: u32, pub capacity: u32 }
+}
+
+/// A pool's part of the scratch words.
+pub(crate) struct Outbox {
+    pub scratch: Buffer<u32>,
+    pub place: BirthOutbox,
+    /// Those that it has counts for.
+    pub parents: u32,
 }
 
 /// Room for a list of messages, which gets less than it wants if a binding cannot hold that.
@@ -41,7 +49,7 @@ pub(crate) struct ScratchPlan {
     /// For each pool, its parents and its births.
     pub outboxes: Vec<(u32, ListRoom)>,
     /// Words that each run of a kernel finds zero and leaves so, and words that it may leave dirty.
-    pub ledgers: u64,
+    pub accumulators: u64,
     pub tables: u64,
     pub claims: ListRoom,
     few_parents: u32,
@@ -78,7 +86,7 @@ impl ScratchPlan {
             |(parents, _): &(u32, _)| u64::from(HEADER_WORDS + parents.next_multiple_of(4));
         u64::from(HEADER_WORDS)
             + self.outboxes.iter().map(outbox).sum::<u64>()
-            + self.ledgers
+            + self.accumulators
             + self.tables
     }
 
@@ -98,7 +106,7 @@ pub(crate) struct Scratch {
     words: Option<Buffer<u32>>,
     pub outboxes: Vec<BirthOutbox>,
     /// Where these regions start.
-    pub ledgers: u32,
+    pub accumulators: u32,
     pub tables: u32,
     pub claims: u32,
     pub claim_capacity: u32,
@@ -134,11 +142,11 @@ impl Scratch {
         for (outbox, (_, births)) in outboxes.iter_mut().zip(&plan.outboxes) {
             outbox.messages = take(outbox.capacity * births.words_each);
         }
-        let (ledgers, tables) = (take(plan.ledgers as u32), take(plan.tables as u32));
+        let (accumulators, tables) = (take(plan.accumulators as u32), take(plan.tables as u32));
         let claim_capacity = capacity(plan.claims);
         let claims = take(claim_capacity * plan.claims.words_each);
         let words = Some(Buffer::new(gpu, "scratch words", end)?);
-        Ok(Self { words, outboxes, ledgers, tables, claims, claim_capacity, plan })
+        Ok(Self { words, outboxes, accumulators, tables, claims, claim_capacity, plan })
     }
 
     /// Between steps, becomes what `plan` asks for.
@@ -153,18 +161,21 @@ impl Scratch {
         self.words.as_ref().expect("a step begins by making the scratch words")
     }
 
-    /// The parents that a pool's outbox has counts for.
-    pub fn parents(&self, pool: usize) -> u32 {
-        self.plan.outboxes[pool].0
+    pub fn outbox(&self, pool: usize) -> Outbox {
+        Outbox {
+            scratch: self.words().clone(),
+            place: self.outboxes[pool],
+            parents: self.plan.outboxes[pool].0,
+        }
     }
 
     /// `BirthOutbox`, and the places of the words in a header.
     pub fn header_wgsl() -> Shader {
         (Shader::new("scratch").declare::<BirthOutbox>())
-            .constant("HEADER_DEATHS", 0u32)
-            .constant("HEADER_BIRTHS", 1u32)
-            .constant("HEADER_RUN_ENDS", 4u32)
-            .constant("CLAIM_LIST_LENGTH", 0u32)
+            .define("HEADER_DEATHS", 0u32)
+            .define("HEADER_BIRTHS", 1u32)
+            .define("HEADER_RUN_ENDS", 4u32)
+            .define("CLAIM_LIST_LENGTH", 0u32)
     }
 
     /// Those, and `scratch` with its functions.

@@ -5,29 +5,29 @@ use std::path::Path;
 use super::patterns::{PATTERN_EXTENSIONS, read_pattern, write_pattern};
 use super::{TABLE_EXTENSIONS, extension, npy, read_bytes, read_table, write_table, write_whole};
 use crate::lattice::BoardDesc;
-use crate::sims::wave::Levels;
-use crate::sims::{Shape, State};
+use crate::sims::Levels;
+use crate::sims::{State, StateKind};
 use crate::{Error, Result};
 
 /// The extensions that a state of this shape is written as.
-pub fn state_extensions(shape: Shape) -> &'static [&'static str] {
+pub fn state_extensions(shape: StateKind) -> &'static [&'static str] {
     match shape {
-        Shape::Table(..) | Shape::Output(..) => TABLE_EXTENSIONS,
-        Shape::Pattern => PATTERN_EXTENSIONS,
-        Shape::Levels => &["npy"],
+        StateKind::Table(..) | StateKind::Output(..) => TABLE_EXTENSIONS,
+        StateKind::Pattern => PATTERN_EXTENSIONS,
+        StateKind::Levels => &["npy"],
     }
 }
 
 /// Reads a state of this shape.
-pub fn read_state(path: &Path, shape: Shape) -> Result<State> {
+pub fn read_state(path: &Path, shape: StateKind) -> Result<State> {
     match shape {
-        Shape::Table(schema, _) => read_table(path, schema).map(State::Table),
-        Shape::Output(..) => Err(Error::Input(format!(
+        StateKind::Table(schema, _) => read_table(path, schema).map(State::Table),
+        StateKind::Output(..) => Err(Error::Input(format!(
             "{}: this model cannot start from a file, because what it saves is not its whole state",
             path.display()
         ))),
-        Shape::Pattern => read_pattern(path).map(State::Pattern),
-        Shape::Levels => {
+        StateKind::Pattern => read_pattern(path).map(State::Pattern),
+        StateKind::Levels => {
             let bytes = extension(path, &["npy"]).and_then(|_| read_bytes(path))?;
             read_levels(&bytes)
                 .map(State::Levels)

@@ -10,6 +10,7 @@ use super::compile::Interface;
 use super::reflect::Slot;
 use super::uniforms::{PAGE_BYTES, UniformWriter};
 use super::{Bindings, Gpu, Layout, lock};
+use crate::compose::Origin;
 use crate::{Error, Result};
 
 const MOST_BIND_GROUPS: usize = 32;
@@ -66,7 +67,7 @@ impl Binder {
     }
 
     pub fn check_user_variables(&self, bindings: &Bindings) -> Result<()> {
-        for slot in self.interface.slots.iter().filter(|slot| slot.is_users) {
+        for slot in self.interface.slots.iter().filter(|slot| slot.origin == Origin::User) {
             if let Resource::Buffer(_, layout) | Resource::Value(_, layout) = bound(slot, bindings)?
             {
                 self.check_type(slot, layout).map_err(|why| slot_error(slot, why))?;
@@ -226,8 +227,8 @@ fn check_aliasing(slots: &[Slot], resources: &[Resource]) -> Result<()> {
         })
     };
     for (written, buffer) in buffers().filter(|(slot, _)| slot.is_writable()) {
-        if let Some((other, _)) =
-            buffers().find(|(slot, raw)| *raw == buffer && slot.name != written.name)
+        if let Some((other, _)) = buffers()
+            .find(|(slot, raw)| *raw == buffer && slot.entry.binding != written.entry.binding)
         {
             return Err(slot_error(
                 written,
@@ -239,7 +240,7 @@ fn check_aliasing(slots: &[Slot], resources: &[Resource]) -> Result<()> {
 }
 
 fn bound<'a>(slot: &Slot, bindings: &'a Bindings) -> Result<&'a Resource> {
-    bindings.get(&slot.name).ok_or_else(|| slot_error(slot, "is not bound to anything".into()))
+    bindings.get(slot).ok_or_else(|| slot_error(slot, "is not bound to anything".into()))
 }
 
 fn slot_error(slot: &Slot, why: String) -> Error {

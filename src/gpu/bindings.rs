@@ -4,12 +4,21 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::buffer::Memory;
-use super::{Buffer, Count, GpuType, Layout, encode};
+use super::reflect::Slot;
+use super::{Buffer, GpuType, Layout, encode};
+use crate::compose::Origin;
 
 /// Resources by the names of WGSL variables. A kernel ignores names that it does not use, and a
 /// later entry wins over an earlier one.
 #[derive(Clone, Default)]
-pub struct Bindings(Vec<(Cow<'static, str>, Resource)>);
+pub struct Bindings(Vec<(Name, Resource, Owner)>);
+
+/// Whose variables a binding is for, where a user and teem have one of the same name.
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    Anybody,
+    User,
+}
 
 #[derive(Clone)]
 pub(super) enum Resource {
@@ -37,14 +46,6 @@ impl Bindings {
         self.with(name, Resource::Value(encode(&[*value]).into(), T::LAYOUT))
     }
 
-    /// Binds a count, wherever it lives, to a `var<uniform>` of type `u32`.
-    pub fn count(self, name: impl Into<Name>, count: &Count) -> Self {
-        match count {
-            Count::Known(count) => self.value(name, count),
-            Count::Gpu(count) => self.buffer(name, &count.buffer()),
-        }
-    }
-
     /// Binds a sampled or storage texture.
     pub fn texture(self, name: impl Into<Name>, view: &wgpu::TextureView) -> Self {
         self.with(name, Resource::Texture(view.clone()))
@@ -62,11 +63,28 @@ impl Bindings {
     }
 
     fn with(mut self, name: impl Into<Name>, resource: Resource) -> Self {
-        self.0.push((name.into(), resource));
+        self.0.push((name.into(), resource, Owner::Anybody));
         self
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<&Resource> {
-        self.0.iter().rev().find(|(bound, _)| bound == name).map(|(_, resource)| resource)
+    /// The same bindings, for a user's variables alone.
+    pub(crate) fn for_user(&self) -> Self {
+        Self(
+            self.0
+                .iter()
+                .map(|(name, resource, _)| (name.clone(), resource.clone(), Owner::User))
+                .collect(),
+        )
+    }
+
+    pub(super) fn get(&self, slot: &Slot) -> Option<&Resource> {
+        let of =
+            |wanted| self.0.iter().rfind(|(name, _, owner)| *owner == wanted && *name == slot.name);
+        // A user may also bind what teem's WGSL declares, such as a grid of their own.
+        let [first, second] = match slot.origin {
+            Origin::Teem => [Owner::Anybody, Owner::User],
+            _ => [Owner::User, Owner::Anybody],
+        };
+        of(first).or_else(|| of(second)).map(|(_, resource, _)| resource)
     }
 }

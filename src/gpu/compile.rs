@@ -8,10 +8,11 @@ use naga::AddressSpace;
 use naga::valid::{FunctionInfo, ValidationFlags};
 use wgpu::{BindingType, BufferBindingType};
 
-use super::composed::Composed;
 use super::device::one_line;
 use super::reflect::Slot;
-use super::{Gpu, Shader, lock, loops};
+use super::{Gpu, Shader, lock};
+use crate::compose::LAUNCH_SIZES;
+use crate::compose::{Composed, Renames, all_loops_end, describe_type_error};
 use crate::{Error, Result};
 
 /// Reloading shaders makes pipelines without end, so the cache starts again at this size.
@@ -24,6 +25,7 @@ pub(super) struct Interface {
     /// In order of binding number, as dynamic offsets must be.
     pub slots: Vec<Slot>,
     pub module: naga::Module,
+    pub renames: Renames,
     /// Whether it has a user's code, and a loop that is not known to end.
     pub may_loop_long: bool,
 }
@@ -75,11 +77,13 @@ fn compile(
     label: &str,
 ) -> Result<Pipeline> {
     let Linked { interface, module, layout } = link(gpu, shader, composed, &[entry_point], label)?;
+    let mut names = interface.module.entry_points.iter().map(|entry| &*entry.name);
+    let entry_point = names.find(|name| composed.renames.as_written(name) == entry_point);
     let raw = gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: Some(label),
         layout: Some(&layout),
         module: &module,
-        entry_point: Some(entry_point),
+        entry_point,
         compilation_options: wgpu::PipelineCompilationOptions {
             // Our own kernels write workgroup memory before they read it.
             zero_initialize_workgroup_memory: composed.has_user_code(),
@@ -104,7 +108,10 @@ pub(super) fn link(
 
     let (mut all, mut guards_loops) = (BTreeMap::new(), false);
     for name in entry_points {
-        let index = module.entry_points.iter().position(|entry| entry.name == *name);
+        let index = module
+            .entry_points
+            .iter()
+            .position(|entry| composed.renames.as_written(&entry.name) == *name);
         let index = index.ok_or_else(|| composed.error([], format!("no entry point `{name}`")))?;
         let (entry, uses) = (&module.entry_points[index], info.get_entry_point(index));
         let slots = slots(&module, uses, composed)?;
@@ -116,7 +123,7 @@ pub(super) fn link(
                 check_limits(gpu.limits(), entry.workgroup_size[0], &module, uses, &slots)
             })
             .map_err(|message| composed.error([], format!("`{name}` {message}")))?;
-        guards_loops |= !loops::all_end(&module, &entry.function, &|at| composed.is_built_in(at));
+        guards_loops |= !all_loops_end(&module, &entry.function, &|at| composed.is_built_in(at));
         for slot in slots {
             all.entry(slot.entry.binding).or_insert(slot).entry.visibility |=
                 wgpu_naga_bridge::map_naga_stage(entry.stage);
@@ -149,6 +156,7 @@ pub(super) fn link(
             layout,
             slots,
             module,
+            renames: composed.renames.clone(),
             may_loop_long: guards_loops && composed.has_user_code(),
         }),
     })
@@ -198,6 +206,10 @@ fn validate(
     let (features, flags) = (gpu.device().features(), wgpu::DownlevelFlags::compliant());
     let mut validator = wgpu_naga_bridge::create_validator(features, flags, ValidationFlags::all());
     validator.validate(module).map_err(|error| {
+        if let Some((message, span)) = describe_type_error(module, error.as_inner()) {
+            return composed
+                .error([span].into_iter().chain(error.spans().map(|&(span, _)| span)), message);
+        }
         let outermost: &dyn std::error::Error = error.as_inner();
         let causes: Vec<_> = std::iter::successors(Some(outermost), |cause| cause.source())
             .map(|cause| cause.to_string())
@@ -215,7 +227,7 @@ fn slots(module: &naga::Module, uses: &FunctionInfo, composed: &Composed) -> Res
             continue;
         }
         let span = module.global_variables.get_span(handle);
-        let mut slot = Slot::new(module, variable, composed.locate(&[span]))
+        let mut slot = Slot::new(module, variable, composed, span)
             .map_err(|message| composed.error([span], message))?;
         if let BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable },
@@ -231,7 +243,7 @@ fn slots(module: &naga::Module, uses: &FunctionInfo, composed: &Composed) -> Res
 
 fn check_workgroup(shader: &Shader, declared: [u32; 3]) -> Result<(), String> {
     let items = shader.items_per_workgroup();
-    let most = 1 << (super::count::LAUNCH_SIZES - 1);
+    let most = 1 << (LAUNCH_SIZES - 1);
     if declared != [shader.workgroup_size, 1, 1] {
         Err("must have @workgroup_size(WORKGROUP_SIZE); set it with Shader::workgroup_size".into())
     } else if !items.is_power_of_two() || items > most {

@@ -1,9 +1,10 @@
 //! Counts that the host knows, and counts that only the GPU knows.
 
-use glam::{UVec2, UVec4};
+use glam::UVec4;
 
-use super::{Bindings, Buffer, Gpu, Kernel, Recorder, Shader, library};
+use super::{Bindings, Buffer, Gpu, Kernel, Shader, library};
 use crate::Result;
+use crate::compose::LAUNCH_SIZES;
 
 /// How many items there are to work on.
 #[derive(Clone)]
@@ -32,6 +33,16 @@ impl Count {
     }
 }
 
+impl Bindings {
+    /// Binds a count, wherever it lives, to a `var<uniform>` of type `u32`.
+    pub fn count(self, name: impl Into<std::borrow::Cow<'static, str>>, count: &Count) -> Self {
+        match count {
+            Count::Known(count) => self.value(name, count),
+            Count::Gpu(count) => self.buffer(name, &count.buffer()),
+        }
+    }
+}
+
 impl From<u32> for Count {
     fn from(count: u32) -> Self {
         Self::Known(count)
@@ -50,9 +61,6 @@ impl From<&Count> for Count {
     }
 }
 
-/// Indirect arguments are kept for workgroups of 2⁰ to 2¹⁴ items.
-pub(super) const LAUNCH_SIZES: usize = 15;
-
 crate::gpu_struct! {
     pub(crate) struct Launch { count: u32, workgroups: [UVec4; LAUNCH_SIZES] }
 }
@@ -63,7 +71,7 @@ pub struct GpuCount {
     pub(crate) launch: Buffer<Launch>,
     pub(crate) max: u32,
     likely: u32,
-    copy: Kernel,
+    pub(super) copy: Kernel,
 }
 
 impl GpuCount {
@@ -74,21 +82,6 @@ impl GpuCount {
             .workgroup_size(1)
             .kernel(gpu, "copy_count")?;
         Ok(Self { launch: Buffer::new(gpu, "counts", 1)?, max, likely: 0, copy })
-    }
-
-    /// Takes the value of `source[index]`, or the maximum if that is less.
-    pub fn copy_from(
-        &self,
-        recorder: &mut Recorder,
-        source: &Buffer<u32>,
-        index: u32,
-    ) -> Result<()> {
-        source.byte_range(index, 1, wgpu::BufferUsages::STORAGE)?;
-        let bindings = Bindings::new()
-            .buffer("source", source)
-            .buffer("launch", &self.launch)
-            .value("index_and_max", &UVec2::new(index, self.max));
-        recorder.dispatch(&self.copy, 1, &bindings)
     }
 
     /// The same count, known to be at most `max` and expected to be about `likely`.
@@ -105,7 +98,7 @@ impl GpuCount {
     pub(crate) fn wgsl() -> Shader {
         Shader::new("count")
             .declare::<Launch>()
-            .constant("LAUNCH_SIZES", LAUNCH_SIZES as u32)
+            .define("LAUNCH_SIZES", LAUNCH_SIZES as u32)
             .source(library!("gpu/launch.wgsl"))
     }
 

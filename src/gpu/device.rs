@@ -1,35 +1,24 @@
 //! The device that everything runs on: our own, or the caller's.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::any::Any;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::compile::Pipelines;
-use super::profiler::Timestamps;
-use super::readback::StagingPool;
-use super::submit::{Poller, Submission};
-use super::uniforms::UniformPages;
-use super::{Tuning, Usage, adapter};
+use super::{Tuning, adapter, lock};
 use crate::{Error, Result};
 
 /// A wgpu device and queue, with the caches that teem keeps for them. Clones share everything.
 #[derive(Clone)]
-pub struct Gpu(pub(super) Arc<Shared>, Tuning);
+pub struct Gpu(Arc<Shared>, Tuning);
 
-pub(super) struct Shared {
+struct Shared {
     device: wgpu::Device,
     queue: wgpu::Queue,
     info: wgpu::AdapterInfo,
     limits: wgpu::Limits,
     /// The first thing that went wrong. Only our own device reports here.
     fault: Arc<OnceLock<String>>,
-    pub usage: Arc<Mutex<Usage>>,
-    pub pipelines: Pipelines,
-    pub uniforms: UniformPages,
-    pub staging: StagingPool,
-    pub timestamps: Mutex<Weak<Timestamps>>,
-    /// The address of each encoder that [`Gpu::run`] is recording, for the recorders made on it.
-    pub submissions: Mutex<BTreeMap<usize, Arc<Mutex<Submission>>>>,
-    pub poller: Poller,
+    /// One value of each type that has been asked for.
+    values: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Gpu {
@@ -104,16 +93,20 @@ impl Gpu {
                 info: device.adapter_info(),
                 limits: device.limits(),
                 fault: Arc::new(fault),
-                usage: Arc::default(),
-                pipelines: Pipelines::default(),
-                uniforms: UniformPages::default(),
-                staging: StagingPool::default(),
-                timestamps: Mutex::default(),
-                submissions: Mutex::default(),
-                poller: Poller::default(),
+                values: Mutex::default(),
             }),
             tuning,
         )
+    }
+
+    /// The device's one value of a type, such as its cache of pipelines.
+    pub(super) fn shared<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let mut values = lock(&self.0.values);
+        let index = values.iter().position(|value| value.is::<T>()).unwrap_or_else(|| {
+            values.push(Arc::new(T::default()));
+            values.len() - 1
+        });
+        values[index].clone().downcast().expect("it has just been found to be one")
     }
 
     /// The wgpu device.
@@ -189,8 +182,7 @@ impl Gpu {
         let made = create(self.device());
         match scope.and_then(|scope| pollster::block_on(scope.pop())) {
             Some(_) => Err(Error::Device(format!(
-                "it is out of memory: {bytes} more bytes were needed for {what}, with {} in use",
-                self.usage().bytes
+                "it is out of memory: {bytes} more bytes were needed for {what}"
             ))),
             None => self.check().map(|()| made),
         }

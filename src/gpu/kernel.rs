@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 
 use super::binder::Binder;
 use super::bindings::Resource;
-use super::compile::Pipeline;
+use super::compile::{Pipeline, Pipelines};
 use super::{Bindings, Buffer, CutShort, Gpu, Shader, lock};
 use crate::Result;
+use crate::compose::Origin;
 
 /// A compute entry point, ready to [dispatch](super::Recorder::dispatch). Made by
 /// [`Shader::kernel`].
@@ -19,21 +20,32 @@ pub struct Kernel {
     pub(super) watch: Option<(Buffer<u32>, Arc<Mutex<CutShort>>)>,
 }
 
-impl Kernel {
-    pub(super) fn new(gpu: &Gpu, shader: &Shader, entry_point: &str) -> Result<Self> {
-        let (mut pipeline, mut watch) = (gpu.0.pipelines.get(gpu, shader, entry_point)?, None);
-        // A search watches its own loops. A kernel with no binding to spare goes unwatched.
+impl Shader {
+    /// Validates the shader and compiles one of its entry points.
+    pub fn kernel(&self, gpu: &Gpu, entry_point: &str) -> Result<Kernel> {
+        let has_subgroups =
+            gpu.tuning().subgroups && gpu.device().features().contains(wgpu::Features::SUBGROUP);
+        let shader = if has_subgroups { self.clone().with_subgroups() } else { self.clone() };
+        let kernel = Kernel::new(gpu, &shader, entry_point)?;
+        // A search watches its own loops, and a kernel with no binding to spare goes unwatched.
         if gpu.tuning().rounds
-            && pipeline.interface.may_loop_long
-            && !shader.mentions("round_spill")
+            && kernel.pipeline.interface.may_loop_long
+            && !kernel.uses_teems("round_spill")
+            && let Ok(watched) = Kernel::new(gpu, &shader.with_loop_watch(entry_point), entry_point)
         {
-            let watched = shader.clone().with_loop_watch(entry_point);
-            if let Ok(watched) = gpu.0.pipelines.get(gpu, &watched, entry_point) {
-                (pipeline, watch) =
-                    (watched, Some((Buffer::new(gpu, "counters", 2)?, Arc::default())));
-            }
+            return Ok(Kernel {
+                watch: Some((Buffer::new(gpu, "counters", 2)?, Arc::default())),
+                ..watched
+            });
         }
-        Ok(Self { binder: Binder::new(pipeline.interface.clone()), pipeline, watch })
+        Ok(kernel)
+    }
+}
+
+impl Kernel {
+    fn new(gpu: &Gpu, shader: &Shader, entry_point: &str) -> Result<Self> {
+        let pipeline = gpu.shared::<Pipelines>().get(gpu, shader, entry_point)?;
+        Ok(Self { binder: Binder::new(pipeline.interface.clone()), pipeline, watch: None })
     }
 
     /// Fails, once, if old Mesa has ended one of its loops early. Never waits. Its next dispatch
@@ -48,18 +60,30 @@ impl Kernel {
         self.binder.interface.slots.iter().any(|slot| slot.name == name)
     }
 
-    /// The functions that its shader's entry points can reach.
-    pub(crate) fn calls(&self) -> HashSet<String> {
-        let mut module = self.binder.interface.module.clone();
+    /// The same, for a variable of teem's own.
+    pub(crate) fn uses_teems(&self, name: &str) -> bool {
+        self.binder
+            .interface
+            .slots
+            .iter()
+            .any(|slot| slot.name == name && slot.origin == Origin::Teem)
+    }
+
+    /// Tells whether its shader's entry points can reach a function of teem's.
+    pub(crate) fn calls(&self) -> impl Fn(&str) -> bool + use<> {
+        let interface = self.binder.interface.clone();
+        let mut module = interface.module.clone();
         naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
-        module.functions.iter().filter_map(|(_, function)| function.name.clone()).collect()
+        let reached: HashSet<_> =
+            module.functions.iter().filter_map(|(_, it)| it.name.clone()).collect();
+        move |name| reached.contains(interface.renames.of_teems(name))
     }
 
     /// The buffers and the textures among `bindings` that the kernel can write.
     pub(crate) fn written(&self, bindings: &Bindings) -> (Vec<Buffer<u32>>, Vec<wgpu::Texture>) {
         let (mut buffers, mut textures) = (Vec::new(), Vec::new());
         for slot in self.binder.interface.slots.iter().filter(|slot| slot.is_writable()) {
-            match bindings.get(&slot.name) {
+            match bindings.get(slot) {
                 Some(Resource::Buffer(memory, _)) => buffers.push(Buffer::over(memory.clone())),
                 Some(Resource::Texture(view)) => textures.push(view.texture().clone()),
                 _ => {}
@@ -75,7 +99,8 @@ impl Kernel {
 
     /// The bytes of a struct that the shader declares, or 0 if there is none of that name.
     pub(crate) fn size_of(&self, name: &str) -> u64 {
-        let module = &self.binder.interface.module;
+        let (module, name) =
+            (&self.binder.interface.module, self.binder.interface.renames.of_teems(name));
         let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name));
         found.map_or(0, |(_, ty)| ty.inner.size(module.to_ctx()).into())
     }

@@ -31,55 +31,55 @@ mod batches;
 mod binder;
 mod bindings;
 mod buffer;
+mod column;
 mod compile;
-mod composed;
 mod count;
 mod device;
 mod drawing;
-mod feedback;
 mod kernel;
-mod layout;
 mod loop_watch;
-mod loops;
 mod params;
+mod poll;
 mod profiler;
 mod readback;
-mod receipts;
+mod readback_queue;
 mod recorder;
 mod reflect;
-mod shader;
 mod store;
 mod submit;
+mod transfers;
 mod tuning;
+mod undo_log;
 mod uniforms;
 mod usage;
 
 pub use adapter::adapters;
 pub use bindings::Bindings;
-pub use buffer::{Buffer, Column};
+pub use buffer::Buffer;
+pub use column::Column;
 pub use count::{Count, GpuCount};
 pub use device::Gpu;
 pub use kernel::Kernel;
-pub use layout::{Field, GpuType, Layout, Leaf, Scalar, Shape};
 pub use params::Params;
 pub use profiler::{PassTime, Profiler};
 pub use readback::Readback;
-pub use receipts::{Dropped, Receipts};
 pub use recorder::Recorder;
-pub use shader::{Shader, Source};
 pub use tuning::Tuning;
+pub use undo_log::{Dropped, UndoLog};
 pub use usage::{Usage, Work};
+
+pub use crate::compose::{Field, GpuType, Layout, LayoutKind, Leaf, Scalar, Shader, Source};
 
 #[cfg(feature = "viewer")]
 pub(crate) use adapter::ranked;
 pub(crate) use batches::Batches;
 pub(crate) use drawing::{BoundDraw, DrawPipeline};
-pub(crate) use feedback::Feedback;
-pub(crate) use layout::{decode, encode};
 pub(crate) use loop_watch::CutShort;
 pub(crate) use readback::Attempt;
-pub(crate) use shader::library;
+pub(crate) use readback_queue::ReadbackQueue;
 pub(crate) use store::{Store, StoreFormat};
+
+pub(crate) use crate::compose::{decode, encode, library};
 
 /// Locks state that no panic can leave half changed.
 pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

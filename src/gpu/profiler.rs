@@ -1,12 +1,10 @@
 //! Time per pass, from the device's timestamps.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use glam::UVec2;
 
-use super::recorder::MOST_PASSES;
-use super::submit::Awaited;
-use super::{Feedback, Gpu, Readback, lock};
+use super::{Gpu, Readback, ReadbackQueue, lock};
 use crate::{Error, Result};
 
 /// While it exists, times each dispatch that is recorded for its [`Gpu`], up to 2,048 a
@@ -18,7 +16,7 @@ pub(super) struct Timestamps {
     gpu: Gpu,
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
-    in_flight: Mutex<Feedback<UVec2, Vec<String>>>,
+    in_flight: Mutex<ReadbackQueue<UVec2, Vec<String>>>,
 }
 
 /// The time that one kernel took.
@@ -56,7 +54,7 @@ impl Profiler {
             resolved,
             in_flight: Mutex::default(),
         });
-        *lock(&gpu.0.timestamps) = Arc::downgrade(&timestamps);
+        *lock(&gpu.shared::<Mutex<Weak<Timestamps>>>()) = Arc::downgrade(&timestamps);
         Ok(Self(timestamps))
     }
 
@@ -78,11 +76,10 @@ impl Timestamps {
         &self,
         labels: &mut Vec<String>,
         label: &str,
-        teem_submits: bool,
+        most: u32,
     ) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
         let first = 2 * labels.len() as u32;
-        let most = if teem_submits { wgpu::QUERY_SET_MAX_QUERIES } else { 2 * MOST_PASSES };
-        (first < most).then(|| {
+        (first < wgpu::QUERY_SET_MAX_QUERIES && first / 2 < most).then(|| {
             labels.push(label.to_owned());
             wgpu::ComputePassTimestampWrites {
                 query_set: &self.queries,
@@ -92,20 +89,13 @@ impl Timestamps {
         })
     }
 
-    pub fn resolve(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        labels: Vec<String>,
-        awaited: Awaited,
-    ) {
+    pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder, labels: Vec<String>) {
         let queries = 2 * labels.len() as u32;
         if queries > 0 {
             encoder.resolve_query_set(&self.queries, 0..queries, &self.resolved, 0);
             let bytes = 0..u64::from(queries * wgpu::QUERY_SIZE);
             // Without memory for them, these times are left out.
-            if let Ok((ticks, copy)) =
-                Readback::new(&self.gpu, encoder, &self.resolved, bytes, awaited)
-            {
+            if let Ok((ticks, copy)) = Readback::new(&self.gpu, encoder, &self.resolved, bytes) {
                 copy.record(&self.gpu, encoder);
                 lock(&self.in_flight).push(labels, ticks);
             }

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex};
 use futures_channel::oneshot;
 
 use super::device::device_error;
-use super::submit::Awaited;
 use super::{Gpu, GpuType, decode, lock};
 use crate::{Error, Result};
 
@@ -15,7 +14,7 @@ use crate::{Error, Result};
 const LARGEST_KEPT: u64 = 4 << 20;
 
 #[derive(Default)]
-pub(super) struct StagingPool(Mutex<Vec<wgpu::Buffer>>);
+struct StagingPool(Mutex<Vec<wgpu::Buffer>>);
 
 impl StagingPool {
     fn take(&self, gpu: &Gpu, bytes: u64) -> Result<wgpu::Buffer> {
@@ -75,7 +74,7 @@ pub(super) struct StagingCopy {
 impl StagingCopy {
     pub fn record(self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) {
         let bytes = self.range.end - self.range.start;
-        gpu.count_transfer(2 * bytes);
+        gpu.count_commands(0, 1, 2 * bytes);
         encoder.copy_buffer_to_buffer(&self.source, self.range.start, &self.staging, 0, bytes);
     }
 }
@@ -86,14 +85,12 @@ impl<T: GpuType> Readback<T> {
         encoder: &wgpu::CommandEncoder,
         source: &wgpu::Buffer,
         range: Range<u64>,
-        awaited: Awaited,
     ) -> Result<(Self, StagingCopy)> {
         let bytes = range.end - range.start;
-        let staging = gpu.0.staging.take(gpu, bytes)?;
+        let staging = gpu.shared::<StagingPool>().take(gpu, bytes)?;
         let (sender, mapped) = oneshot::channel();
         encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| {
             _ = sender.send(result);
-            drop(awaited);
         });
         let copy = StagingCopy { source: source.clone(), range, staging: staging.clone() };
         Ok((
@@ -154,7 +151,7 @@ impl<T: GpuType> Readback<T> {
         drop(view);
         self.staging.unmap();
         if self.staging.size() <= LARGEST_KEPT {
-            lock(&self.gpu.0.staging.0).push(self.staging.clone());
+            lock(&self.gpu.shared::<StagingPool>().0).push(self.staging.clone());
         }
         Ok(values)
     }

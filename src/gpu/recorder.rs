@@ -1,20 +1,18 @@
-//! Recording work into the caller's encoder.
+//! Recording dispatches and read-backs into the caller's encoder.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use wgpu::BufferUsages;
 
 use super::binder::Bound;
-use super::encode;
-use super::layout::GpuType;
 use super::profiler::Timestamps;
 use super::readback::StagingCopy;
-use super::submit::{Awaited, Submission};
-use super::uniforms::{PAGE_BYTES, UniformWriter};
-use super::{Attempt, Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Readback, lock};
+use super::uniforms::UniformWriter;
+use super::{
+    Attempt, Bindings, Buffer, Count, Gpu, GpuCount, GpuType, Kernel, Readback, ReadbackQueue, lock,
+};
 use crate::Result;
-use crate::error::ensure;
 
 /// Agrees with `prelude.wgsl`.
 const WORKGROUPS_PER_ROW: u32 = 1024;
@@ -23,7 +21,7 @@ const WORKGROUPS_PER_ROW: u32 = 1024;
 const MOST_ITEMS_EACH: u32 = 256;
 
 /// The passes in one of teem's submits. Each takes up to three of Metal's 4,096 command buffers.
-pub(super) const MOST_PASSES: u32 = 256;
+const MOST_PASSES: u32 = 256;
 
 /// Puts dispatches, copies and read-backs into an encoder, in order. It never submits.
 ///
@@ -38,22 +36,33 @@ pub struct Recorder<'a> {
     timestamps: Option<Arc<Timestamps>>,
     timed: Vec<String>,
     /// Absent if the caller submits.
-    submission: Option<Arc<Mutex<Submission>>>,
+    pub(super) submission: Option<Submission>,
+}
+
+/// What a recorder keeps if teem will submit its work.
+#[derive(Default)]
+pub(super) struct Submission {
+    /// Each goes in a submit of its own, before the encoder that is being recorded.
+    pub earlier: Vec<wgpu::CommandEncoder>,
+    /// In the encoder that is being recorded.
+    passes: u32,
+    attempt: Option<Attempt>,
+    /// The kernels to check when it has finished.
+    pub watched: Vec<Kernel>,
 }
 
 impl<'a> Recorder<'a> {
     /// Starts recording into `encoder`.
     pub fn new(gpu: &Gpu, encoder: &'a mut wgpu::CommandEncoder) -> Self {
-        let submission = lock(&gpu.0.submissions).get(&std::ptr::from_ref(encoder).addr()).cloned();
         Self {
             gpu: gpu.clone(),
             encoder,
             pass: None,
             after_pass: Vec::new(),
             uniforms: Default::default(),
-            timestamps: lock(&gpu.0.timestamps).upgrade(),
+            timestamps: lock(&gpu.shared::<Mutex<Weak<Timestamps>>>()).upgrade(),
             timed: Vec::new(),
-            submission,
+            submission: None,
         }
     }
 
@@ -75,10 +84,10 @@ impl<'a> Recorder<'a> {
 
     /// Where teem submits, puts what follows in another submit than what came before.
     pub(crate) fn split_submit(&mut self) {
-        if let Some(submission) = self.submission.clone() {
+        self.end_pass();
+        if let Some(submission) = &mut self.submission {
             let next = self.gpu.device().create_command_encoder(&Default::default());
-            let mut submission = lock(&submission);
-            submission.earlier.push(std::mem::replace(self.encoder(), next));
+            submission.earlier.push(std::mem::replace(self.encoder, next));
             submission.passes = 0;
         }
     }
@@ -86,15 +95,15 @@ impl<'a> Recorder<'a> {
     /// Ends any pass, and makes sure that the submit has room for another.
     fn before_pass(&mut self) {
         self.end_pass();
-        let Some(submission) = self.submission.clone() else { return };
-        if lock(&submission).passes == MOST_PASSES {
+        if self.submission.as_ref().is_some_and(|submission| submission.passes == MOST_PASSES) {
             self.split_submit();
         }
-        lock(&submission).passes += 1;
+        self.submission.iter_mut().for_each(|submission| submission.passes += 1);
     }
 
-    fn awaited(&self) -> Awaited {
-        self.submission.as_ref().and_then(|submission| lock(submission).awaited.clone())
+    /// Each timed dispatch is a pass, of which the caller's encoder can take only so many.
+    fn most_timed(&self) -> u32 {
+        if self.submission.is_some() { u32::MAX } else { MOST_PASSES }
     }
 
     /// Runs `kernel` over `count` items. At least one workgroup runs, and the last ones may reach
@@ -110,8 +119,8 @@ impl<'a> Recorder<'a> {
         };
         kernel.check()?;
         self.launch(kernel, count.into(), &bindings.clone().buffer("loop_watch", counters))?;
-        self.submission.iter().for_each(|submission| lock(submission).watched.push(kernel.clone()));
-        lock(cut_short).follow(self, counters, 0)
+        self.submission.iter_mut().for_each(|submission| submission.watched.push(kernel.clone()));
+        lock(cut_short).counts.follow(self, counters, 0..1, ())
     }
 
     fn launch(&mut self, kernel: &Kernel, count: Count, bindings: &Bindings) -> Result<()> {
@@ -119,16 +128,16 @@ impl<'a> Recorder<'a> {
             kernel.binder.bind(&self.gpu, bindings, &mut self.uniforms)?;
         let pipeline = &kernel.pipeline;
 
-        let profiler = self.timestamps.clone();
+        let (profiler, most_timed) = (self.timestamps.clone(), self.most_timed());
         let timestamp_writes = profiler.as_ref().and_then(|timestamps| {
-            timestamps.next(&mut self.timed, &pipeline.interface.label, self.submission.is_some())
+            timestamps.next(&mut self.timed, &pipeline.interface.label, most_timed)
         });
         let is_timed = timestamp_writes.is_some();
         if is_timed || self.pass.is_none() {
             self.before_pass();
         }
         let pass = self.pass.get_or_insert_with(|| {
-            self.gpu.count_pass();
+            self.gpu.count(|usage| usage.work.passes += 1);
             let descriptor = wgpu::ComputePassDescriptor { label: Some("teem"), timestamp_writes };
             self.encoder.begin_compute_pass(&descriptor).forget_lifetime()
         });
@@ -150,7 +159,8 @@ impl<'a> Recorder<'a> {
                 pass.dispatch_workgroups(WORKGROUPS_PER_ROW, groups.div_ceil(WORKGROUPS_PER_ROW), 1)
             }
         }
-        self.gpu.count_dispatch(bytes, is_indirect);
+        // wgpu checks an indirect dispatch with one of its own.
+        self.gpu.count_commands(1 + u64::from(is_indirect), 0, bytes);
         if is_timed {
             self.end_pass();
         }
@@ -175,9 +185,11 @@ impl<'a> Recorder<'a> {
         descriptor: wgpu::RenderPassDescriptor,
     ) -> wgpu::RenderPass<'_> {
         self.before_pass();
-        let writes = self.timestamps.as_ref().and_then(|timestamps| {
-            timestamps.next(&mut self.timed, "drawing", self.submission.is_some())
-        });
+        let most_timed = self.most_timed();
+        let writes = self
+            .timestamps
+            .as_ref()
+            .and_then(|timestamps| timestamps.next(&mut self.timed, "drawing", most_timed));
         let timestamp_writes = writes.map(|writes| wgpu::RenderPassTimestampWrites {
             query_set: writes.query_set,
             beginning_of_pass_write_index: writes.beginning_of_pass_write_index,
@@ -189,76 +201,7 @@ impl<'a> Recorder<'a> {
 
     /// Calls `callback` once the encoder's work is done, or drops it if the encoder is dropped.
     pub(crate) fn when_done(&mut self, callback: impl FnOnce() + Send + 'static) {
-        let awaited = self.awaited();
-        self.encoder.on_submitted_work_done(move || {
-            callback();
-            drop(awaited);
-        });
-    }
-
-    /// Sets a range of elements to zero.
-    pub fn clear<T: GpuType>(&mut self, buffer: &Buffer<T>, range: Range<u32>) -> Result<()> {
-        let bytes = buffer.byte_range(range.start, range.len() as u64, BufferUsages::COPY_DST)?;
-        self.gpu.count_transfer(bytes.end - bytes.start);
-        self.encoder().clear_buffer(buffer.raw(), bytes.start, Some(bytes.end - bytes.start));
-        Ok(())
-    }
-
-    /// Copies a range of `source` to `target`, from its element `first` on.
-    pub fn copy<T: GpuType>(
-        &mut self,
-        source: &Buffer<T>,
-        range: Range<u32>,
-        target: &Buffer<T>,
-        first: u32,
-    ) -> Result<()> {
-        ensure!(source.raw() != target.raw(), "a buffer cannot be copied onto itself");
-        let from = source.byte_range(range.start, range.len() as u64, BufferUsages::COPY_SRC)?;
-        let to = target.byte_range(first, range.len() as u64, BufferUsages::COPY_DST)?;
-        self.gpu.count_transfer(2 * (to.end - to.start));
-        self.encoder().copy_buffer_to_buffer(
-            source.raw(),
-            from.start,
-            target.raw(),
-            to.start,
-            to.end - to.start,
-        );
-        Ok(())
-    }
-
-    /// Overwrites elements from `first` on, after what is recorded so far and before what follows.
-    pub fn write<T: GpuType>(
-        &mut self,
-        target: &Buffer<T>,
-        first: u32,
-        values: &[T],
-    ) -> Result<()> {
-        let to = target.byte_range(first, values.len() as u64, BufferUsages::COPY_DST)?;
-        let bytes = to.end - to.start;
-        if bytes > PAGE_BYTES as u64 {
-            let upload = Buffer::from_slice(&self.gpu, "uploaded values", values)?;
-            return self.copy(&upload, 0..upload.len(), target, first);
-        }
-        if bytes > 0 {
-            let (block, offset) = self.uniforms.push(&self.gpu, &encode(values))?;
-            self.gpu.count_transfer(2 * bytes);
-            self.encoder().copy_buffer_to_buffer(
-                &block.raw,
-                offset.into(),
-                target.raw(),
-                to.start,
-                bytes,
-            );
-        }
-        Ok(())
-    }
-
-    /// Writes a count, wherever it lives, to one word, such as the instances of an indirect draw.
-    pub fn write_count(&mut self, count: &Count, target: &Buffer<u32>, index: u32) -> Result<()> {
-        match count {
-            Count::Known(count) => self.write(target, index, &[*count]),
-            Count::Gpu(count) => self.copy(&count.buffer(), 0..1, target, index),
-        }
+        self.encoder.on_submitted_work_done(callback);
     }
 
     /// Sends a range of elements, as they are at this point, to the host.
@@ -268,21 +211,20 @@ impl<'a> Recorder<'a> {
         range: Range<u32>,
     ) -> Result<Readback<T>> {
         let mut readback = self.read_at_once(buffer, range)?;
-        let attempt =
-            self.submission.as_ref().and_then(|submission| lock(submission).attempt.clone());
-        readback.confirmed = attempt.map(|attempt| attempt.confirmation());
+        let attempt = self.submission.as_ref().and_then(|submission| submission.attempt.as_ref());
+        readback.confirmed = attempt.map(Attempt::confirmation);
         Ok(readback)
     }
 
     /// Holds back what is read from here on, in a submit of teem's, until `attempt` is confirmed.
     pub(crate) fn make_part_of(&mut self, attempt: &Attempt) {
         self.submission
-            .iter()
-            .for_each(|submission| lock(submission).attempt = Some(attempt.clone()));
+            .iter_mut()
+            .for_each(|submission| submission.attempt = Some(attempt.clone()));
     }
 
     /// As [`Recorder::read`], whatever becomes of the attempt.
-    pub(super) fn read_at_once<T: GpuType>(
+    fn read_at_once<T: GpuType>(
         &mut self,
         buffer: &Buffer<T>,
         range: Range<u32>,
@@ -295,7 +237,7 @@ impl<'a> Recorder<'a> {
 
     /// Sends a buffer to the host as it will be when the pass ends, which this does not hasten.
     /// Returns nothing if that has been asked for already.
-    pub(super) fn read_after_pass<T: GpuType>(
+    fn read_after_pass<T: GpuType>(
         &mut self,
         buffer: &Buffer<T>,
         range: Range<u32>,
@@ -304,10 +246,37 @@ impl<'a> Recorder<'a> {
         if self.after_pass.iter().any(|copy| copy.source == *buffer.raw() && copy.range == bytes) {
             return Ok(None);
         }
-        let (readback, copy) =
-            Readback::new(&self.gpu, self.encoder, buffer.raw(), bytes, self.awaited())?;
+        let (readback, copy) = Readback::new(&self.gpu, self.encoder, buffer.raw(), bytes)?;
         self.after_pass.push(copy);
         Ok(Some(readback))
+    }
+}
+
+impl<T: GpuType, Tag> ReadbackQueue<T, Tag> {
+    /// Asks for values as they are at this point.
+    pub fn request(
+        &mut self,
+        recorder: &mut Recorder,
+        buffer: &Buffer<T>,
+        range: Range<u32>,
+        tag: Tag,
+    ) -> Result<()> {
+        recorder.read_at_once(buffer, range).map(|readback| self.push(tag, readback))
+    }
+
+    /// Asks for values as they will be when the recorder's pass ends, so that it need not end now.
+    /// Of several requests in one pass, only the last is answered.
+    pub fn follow(
+        &mut self,
+        recorder: &mut Recorder,
+        buffer: &Buffer<T>,
+        range: Range<u32>,
+        tag: Tag,
+    ) -> Result<()> {
+        let readback = recorder.read_after_pass(buffer, range)?;
+        let readback = readback.or_else(|| self.0.pop_back().map(|(_, readback)| readback));
+        self.0.extend(readback.map(|readback| (tag, readback)));
+        Ok(())
     }
 }
 
@@ -315,8 +284,7 @@ impl Drop for Recorder<'_> {
     fn drop(&mut self) {
         self.end_pass();
         if let Some(timestamps) = &self.timestamps {
-            let awaited = self.awaited();
-            timestamps.resolve(self.encoder, std::mem::take(&mut self.timed), awaited);
+            timestamps.resolve(self.encoder, std::mem::take(&mut self.timed));
         }
         self.uniforms.finish(&self.gpu, self.encoder);
     }

@@ -3,15 +3,16 @@
 use naga::{AddressSpace, ArraySize, ImageClass, ScalarKind, StorageAccess, TypeInner};
 use wgpu::{BindingType, BufferBindingType};
 
-use super::{Layout, Leaf, Scalar, Shape};
+use super::{Layout, LayoutKind, Leaf, Scalar};
+use crate::compose::{Composed, Origin};
 
 /// A variable that an entry point uses and that must be bound.
 pub(super) struct Slot {
     pub name: String,
     /// `file:line:column` of its declaration.
     pub location: String,
-    /// Whether a user's file declares it.
-    pub is_users: bool,
+    /// Of the file that declares it.
+    pub origin: Origin,
     pub entry: wgpu::BindGroupLayoutEntry,
     /// The least bytes that a buffer must have.
     pub size: u64,
@@ -24,8 +25,10 @@ impl Slot {
     pub fn new(
         module: &naga::Module,
         variable: &naga::GlobalVariable,
-        (location, is_users): (String, bool),
+        composed: &Composed,
+        span: naga::Span,
     ) -> Result<Self, String> {
+        let (location, origin) = composed.locate(&[span]);
         let inner = &module.types[variable.ty].inner;
         let (element, stride) = match *inner {
             TypeInner::Array { base, size: ArraySize::Dynamic, stride } => {
@@ -36,14 +39,17 @@ impl Slot {
         let mut ty = binding_type(variable.space, inner)?;
         // A count is always a whole buffer, and a kernel can have only eight dynamic offsets.
         if let (BindingType::Buffer { has_dynamic_offset, .. }, Some("Launch")) =
-            (&mut ty, module.types[variable.ty].name.as_deref().filter(|_| !is_users))
+            (&mut ty, module.types[variable.ty].name.as_deref().filter(|_| origin == Origin::Teem))
         {
             *has_dynamic_offset = false;
         }
         Ok(Self {
-            name: variable.name.clone().unwrap_or_default(),
+            name: composed
+                .renames
+                .as_written(variable.name.as_deref().unwrap_or_default())
+                .to_owned(),
             location,
-            is_users,
+            origin,
             entry: wgpu::BindGroupLayoutEntry {
                 binding: variable.binding.as_ref().map_or(0, |binding| binding.binding),
                 visibility: wgpu::ShaderStages::NONE,
@@ -85,7 +91,8 @@ impl Slot {
         let words = |leaves: &[Leaf]| {
             leaves.iter().all(|leaf| leaf.scalar == Scalar::U32 && !leaf.path.contains('.'))
         };
-        if rust.shape == Shape::Scalar(Scalar::U32) || (self.stride.is_some() && words(&wgsl)) {
+        if rust.shape == LayoutKind::Scalar(Scalar::U32) || (self.stride.is_some() && words(&wgsl))
+        {
             return None;
         }
 

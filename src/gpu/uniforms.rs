@@ -18,7 +18,7 @@ pub(super) const BLOCK_BYTES: u64 = (PAGES_PER_BLOCK * PAGE_BYTES) as u64;
 type Place = (Arc<Memory>, u32);
 
 #[derive(Default)]
-pub(super) struct UniformPages {
+struct UniformPages {
     free: Arc<Mutex<Vec<Place>>>,
 }
 
@@ -65,7 +65,7 @@ impl UniformWriter {
     /// Finds room for at most a page of bytes, and returns their buffer and offset.
     pub fn push(&mut self, gpu: &Gpu, bytes: &[u8]) -> Result<Place> {
         if self.0.last().is_none_or(|(_, used)| used.len() + bytes.len() > PAGE_BYTES) {
-            self.0.push((gpu.0.uniforms.take(gpu)?, Vec::new()));
+            self.0.push((gpu.shared::<UniformPages>().take(gpu)?, Vec::new()));
         }
         let ((block, page), used) = self.0.last_mut().expect("a page was just added");
         let offset = *page + used.len() as u32;
@@ -80,7 +80,8 @@ impl UniformWriter {
         if self.0.is_empty() {
             return;
         }
-        let mut lease = Lease { pages: Vec::new(), free: gpu.0.uniforms.free.clone() };
+        let mut lease =
+            Lease { pages: Vec::new(), free: gpu.shared::<UniformPages>().free.clone() };
         for ((block, page), used) in self.0.drain(..) {
             gpu.queue().write_buffer(&block.raw, page.into(), &used);
             lease.pages.push((block, page));

@@ -1,5 +1,7 @@
 //! Counts of what teem asks of a device.
 
+use std::sync::Mutex;
+
 use super::{Gpu, lock};
 
 /// What teem has asked of a [`Gpu`] so far.
@@ -47,31 +49,23 @@ impl Work {
 impl Gpu {
     /// Memory held and work recorded so far.
     pub fn usage(&self) -> Usage {
-        *lock(&self.0.usage)
+        *lock(&self.shared::<Mutex<Usage>>())
+    }
+
+    pub(super) fn count(&self, add: impl FnOnce(&mut Usage)) {
+        add(&mut lock(&self.shared()));
     }
 
     pub(super) fn count_allocation(&self) {
-        lock(&self.0.usage).allocations += 1;
+        self.count(|usage| usage.allocations += 1);
     }
 
-    pub(super) fn count_dispatch(&self, bound_bytes: u64, is_indirect: bool) {
-        let work = &mut lock(&self.0.usage).work;
-        work.dispatches += 1 + u64::from(is_indirect);
-        work.barriers += 1 + u64::from(is_indirect);
-        work.bytes += bound_bytes;
-    }
-
-    pub(super) fn count_pass(&self) {
-        lock(&self.0.usage).work.passes += 1;
-    }
-
-    pub(super) fn count_submit(&self) {
-        lock(&self.0.usage).work.submits += 1;
-    }
-
-    pub(super) fn count_transfer(&self, moved_bytes: u64) {
-        let work = &mut lock(&self.0.usage).work;
-        work.barriers += 1;
-        work.bytes += moved_bytes;
+    /// Counts commands that each have a barrier before them.
+    pub(super) fn count_commands(&self, dispatches: u64, transfers: u64, bytes: u64) {
+        self.count(|Usage { work, .. }| {
+            work.dispatches += dispatches;
+            work.barriers += dispatches + transfers;
+            work.bytes += bytes;
+        });
     }
 }

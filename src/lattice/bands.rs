@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::UVec2;
 
 use crate::error::ensure;
-use crate::gpu::{Bindings, Buffer, Gpu, Readback, Receipts, Recorder, Shader, library};
+use crate::gpu::{Bindings, Buffer, Gpu, Readback, Recorder, Shader, UndoLog, library};
 use crate::memory::{check_host_fits, spare_memory};
 use crate::{Result, gpu_struct};
 
@@ -102,7 +102,7 @@ pub(super) struct Bands {
     /// The rows of each, and its two buffers.
     bands: Vec<(Range<u32>, [Buffer<u32>; 2])>,
     clock: Clock,
-    receipts: Receipts<Clock>,
+    undo_log: UndoLog<Clock>,
 }
 
 /// Where a board is in time.
@@ -135,7 +135,7 @@ impl Bands {
             row_words: row_words as u32,
             bands,
             clock: Clock::default(),
-            receipts: Receipts::default(),
+            undo_log: UndoLog::default(),
         })
     }
 
@@ -145,7 +145,7 @@ impl Bands {
 
     /// The clock, without what was recorded into encoders that have been dropped.
     pub fn clock(&mut self) -> Result<&mut Clock> {
-        self.clock = self.receipts.take_dropped().oldest("stepped a board")?.unwrap_or(self.clock);
+        self.clock = self.undo_log.take_dropped().oldest("stepped a board")?.unwrap_or(self.clock);
         Ok(&mut self.clock)
     }
 
@@ -163,10 +163,10 @@ impl Bands {
     pub fn wgsl(&self, row_elements: u32) -> Shader {
         Shader::new("board")
             .declare::<Band>()
-            .constant("BOARD_WIDTH", self.desc.size.x)
-            .constant("BOARD_HEIGHT", self.desc.size.y)
-            .constant("BOARD_IS_TORUS", self.desc.edges == Edges::Torus)
-            .constant("BOARD_ROW", row_elements)
+            .define("BOARD_WIDTH", self.desc.size.x)
+            .define("BOARD_HEIGHT", self.desc.size.y)
+            .define("BOARD_IS_TORUS", self.desc.edges == Edges::Torus)
+            .define("BOARD_ROW", row_elements)
             .source(library!("lattice/bands.wgsl"))
             .source(library!("lattice/wrap.wgsl"))
             .source(if self.is_split() {
@@ -201,7 +201,7 @@ impl Bands {
                 .buffer("board_next", &buffers[1 - clock.front]);
             record(recorder, bindings, band.rows)?;
         }
-        self.receipts.issue(recorder, clock);
+        self.undo_log.push(recorder, clock);
         self.clock = Clock { steps: clock.steps + steps, front: 1 - clock.front };
         Ok(())
     }

@@ -158,17 +158,17 @@ impl RawBoard {
         let source =
             library!("lattice/visitors.wgsl").replacing("ADD_NUMBERS", &self.each_number(add));
         Ok((self.cell_wgsl(name).source(source.instance(name)))
-            .constant(&format!("{name}_WIDTH"), size.x)
-            .constant(&format!("{name}_HEIGHT"), size.y)
-            .constant(&format!("{name}_IS_TORUS"), edges == Edges::Torus))
+            .define(&format!("{name}_WIDTH"), size.x)
+            .define(&format!("{name}_HEIGHT"), size.y)
+            .define(&format!("{name}_IS_TORUS"), edges == Edges::Torus))
     }
 
     fn cell_wgsl(&self, name: &str) -> Shader {
         // Sums of integers do not depend on their order, so floats are deposited in these units.
-        (Shader::new("board").declare_layout(self.layout).constant("DEPOSIT_UNITS", 65536.0f32))
+        (Shader::new("board").declare_layout(self.layout).define("DEPOSIT_UNITS", 65536.0f32))
             .source(library!("lattice/wrap.wgsl"))
             .alias(&format!("{name}_Cell"), &self.layout.name())
-            .constant(&format!("{name}_WORDS"), self.layout.stride() as u32 / 4)
+            .define(&format!("{name}_WORDS"), self.layout.stride() as u32 / 4)
     }
 
     fn each_number(&self, line: impl Fn(&str, Scalar, usize) -> String) -> String {

@@ -58,7 +58,7 @@ impl<T: GpuType, P: Params> Stencil<T, P> {
                 .declare::<T>()
                 .declare::<StencilContext>()
                 .alias("BoardElement", &T::LAYOUT.name())
-                .constant("STENCIL_REACH", if bands.is_split() { REACH } else { 1 << 29 } as i32)
+                .define("STENCIL_REACH", if bands.is_split() { REACH } else { 1 << 29 } as i32)
                 .source(library!("lattice/stencil.wgsl"));
         let kernel = shader.kernel(gpu, "apply_stencil")?;
         Ok(Self {
@@ -92,7 +92,7 @@ impl<T: GpuType, P: Params> Stencil<T, P> {
         );
         let step = board.steps()? + 1;
         let context = StencilContext { random_key: random.key(), step_number: step as u32 };
-        let own = params.bind(self.bindings.clone()).value("stencil_context", &context);
+        let own = params.bind(self.bindings.for_user()).value("stencil_context", &context);
         board.raw.bands.advance(recorder, 1, |recorder, bindings, rows| {
             recorder.dispatch(
                 &self.kernel,

@@ -88,7 +88,7 @@ impl SortPasses {
     pub fn new(gpu: &Gpu, hooks: Shader) -> Result<Self> {
         let census = Shader::new("counting_sort")
             .declare::<Census>()
-            .constant("RUN", RUN)
+            .define("RUN", RUN)
             .source(library!("parallel/census.wgsl"));
         let shader = hooks.import(census.clone()).source(library!("parallel/counting_sort.wgsl"));
         let scan = census.source(library!("parallel/scan_tallies.wgsl"));

@@ -3,7 +3,7 @@
 use super::SortPasses;
 use super::counting_sort::{Census, RUN};
 use crate::Result;
-use crate::gpu::{Feedback, Gpu, Recorder};
+use crate::gpu::{Gpu, ReadbackQueue, Recorder};
 
 /// About a tenth of a second on an integrated GPU, and well inside any watchdog.
 const TESTS_PER_DISPATCH: u64 = 1 << 32;
@@ -33,7 +33,7 @@ impl SearchLoad {
 
 /// Follows a sort's census. It arrives late, so it may steer how work is split but never a result.
 pub(crate) struct Crowding {
-    feedback: Feedback<Census>,
+    readbacks: ReadbackQueue<Census>,
     latest: Option<Census>,
     flagged: u32,
     assumes_worst: bool,
@@ -42,22 +42,22 @@ pub(crate) struct Crowding {
 impl Crowding {
     pub fn new(gpu: &Gpu) -> Self {
         let assumes_worst = gpu.tuning().assumes_one_cell;
-        Self { feedback: Feedback::default(), latest: None, flagged: 0, assumes_worst }
+        Self { readbacks: ReadbackQueue::default(), latest: None, flagged: 0, assumes_worst }
     }
 
     /// The most items that the next sort should expect to have one key.
     pub fn fullest(&self) -> u32 {
-        let heard = self.latest.filter(|_| !self.assumes_worst);
-        heard.map_or(u32::MAX, |census| census.most.saturating_mul(2))
+        let known = self.latest.filter(|_| !self.assumes_worst);
+        known.map_or(u32::MAX, |census| census.most.saturating_mul(2))
     }
 
     pub fn follow(&mut self, recorder: &mut Recorder, sort: &SortPasses) -> Result<()> {
-        self.feedback.follow(recorder, &sort.census, 0..1, ())?;
-        self.catch_up()
+        self.readbacks.follow(recorder, &sort.census, 0..1, ())?;
+        self.poll()
     }
 
-    pub fn catch_up(&mut self) -> Result<()> {
-        while let Some(((), census)) = self.feedback.next()? {
+    pub fn poll(&mut self) -> Result<()> {
+        while let Some(((), census)) = self.readbacks.next()? {
             if census[0].flagged_sorts != self.latest.map_or(0, |census| census.flagged_sorts) {
                 self.flagged = self.flagged.max(census[0].flagged);
             }
@@ -68,7 +68,7 @@ impl Crowding {
 
     /// The most items that one sort has flagged since the last call.
     pub fn take_flagged(&mut self) -> Result<u32> {
-        self.catch_up()?;
+        self.poll()?;
         Ok(std::mem::take(&mut self.flagged))
     }
 

@@ -28,7 +28,7 @@ impl<T: Number> Histogram<T> {
         );
         let shader = Shader::new("histogram")
             .alias("Number", &T::LAYOUT.name())
-            .constant("BINS", bins)
+            .define("BINS", bins)
             .source(library!("parallel/source_strided.wgsl"))
             .source(library!("parallel/histogram.wgsl"))
             .items_per_invocation(16);

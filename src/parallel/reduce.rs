@@ -4,7 +4,9 @@ use std::fmt::Debug;
 
 use glam::UVec2;
 
-use crate::gpu::{Buffer, Column, Gpu, GpuType, Kernel, Recorder, Scalar, Shader, Shape, library};
+use crate::gpu::{
+    Buffer, Column, Gpu, GpuType, Kernel, LayoutKind, Recorder, Scalar, Shader, library,
+};
 use crate::{Result, gpu_struct};
 
 const ITEMS_PER_INVOCATION: u32 = 16;
@@ -82,10 +84,10 @@ impl<T: Number> Reduce<T> {
             .declare::<T::Summary>()
             .alias("Summary", &T::Summary::LAYOUT.name())
             .alias("Number", &T::LAYOUT.name())
-            .constant("LOWEST", T::LOWEST)
-            .constant("HIGHEST", T::HIGHEST)
+            .define("LOWEST", T::LOWEST)
+            .define("HIGHEST", T::HIGHEST)
             .source(match T::LAYOUT.shape {
-                Shape::Scalar(Scalar::F32) => library!("parallel/total_float.wgsl"),
+                LayoutKind::Scalar(Scalar::F32) => library!("parallel/total_float.wgsl"),
                 _ => library!("parallel/total_integer.wgsl"),
             })
             .source(library!("parallel/source_strided.wgsl"))

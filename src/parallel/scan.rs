@@ -74,7 +74,7 @@ pub(crate) fn workgroup_scan_wgsl(saturate: bool) -> Shader {
     Shader::new("scan")
         .source(library!("parallel/workgroup_scan.wgsl"))
         .source(prefix)
-        .constant("SCAN_SATURATES", saturate)
+        .define("SCAN_SATURATES", saturate)
 }
 
 fn sums_wgsl() -> Shader {
@@ -94,7 +94,7 @@ impl ScanKernel {
         let shader = hooks
             .source(library!("parallel/scan.wgsl"))
             .import(workgroup_scan_wgsl(saturate))
-            .constant("SCAN_SPINS", gpu.tuning().scan_spins)
+            .define("SCAN_SPINS", gpu.tuning().scan_spins)
             .workgroup_size(workgroup_size)
             .items_per_invocation(TILE / workgroup_size);
         Ok(Self { kernel: shader.kernel(gpu, "scan")?, progress: Buffer::new(gpu, "tiles", 0)? })

@@ -7,7 +7,7 @@ use wgpu::VertexFormat::{self, Float32, Float32x2, Float32x3, Float32x4, Uint32,
 
 use super::painter::Amount;
 use crate::error::ensure;
-use crate::gpu::{Buffer, Column, Count, GpuType, Layout, Shape};
+use crate::gpu::{Buffer, Column, Count, GpuType, Layout, LayoutKind};
 use crate::world::{Pool, World};
 use crate::{Error, Result};
 
@@ -57,7 +57,7 @@ const COLOR: Role = &[
 fn fields_of<T: GpuType>(
     mut place: impl FnMut(&Layout) -> usize,
 ) -> Vec<(&'static str, &'static Layout, u32)> {
-    let fields = if let Shape::Struct(_, fields) = T::LAYOUT.shape { fields } else { &[] };
+    let fields = if let LayoutKind::Struct(_, fields) = T::LAYOUT.shape { fields } else { &[] };
     fields
         .iter()
         .map(|field| {

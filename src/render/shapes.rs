@@ -147,7 +147,7 @@ fn shader(instances: &Instances) -> Shader {
     }
     Shader::new("shapes")
         .declare::<Manner>()
-        .constant("ENTITY_DISABLED", Flag::Disabled as u32)
+        .define("ENTITY_DISABLED", Flag::Disabled as u32)
         .source(
             library!("render/instance.wgsl")
                 .replacing("DECLARE_FIELDS", &declare)

@@ -84,7 +84,7 @@ impl Target {
                     | TextureFormat::Rg11b10Ufloat
             );
         let shader =
-            shader.constant("TARGET_IS_LINEAR", is_linear).source(library!("render/common.wgsl"));
+            shader.define("TARGET_IS_LINEAR", is_linear).source(library!("render/common.wgsl"));
         let over = wgpu::BlendComponent::OVER;
         let color = if style.blend == Blend::Light {
             wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::OneMinusSrc, ..over }

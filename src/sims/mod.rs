@@ -1,4 +1,5 @@
-//! The built-in models. They use only the public API, and each has a CPU reference.
+//! Models: what runs and shows one, the particle system, and with the feature `models` the built-in
+//! ones. Those use only the public API, and each has a CPU reference.
 //!
 //! Each model has a typed driver, such as [`boids::Boids`], to step in an encoder of your own.
 //! [`MODELS`] reaches them all by name, on either back end:
@@ -14,29 +15,40 @@
 //! # Ok::<(), teem::Error>(())
 //! ```
 
+#[cfg(feature = "models")]
 pub mod barrage;
+#[cfg(feature = "models")]
 pub mod boids;
+#[cfg(feature = "models")]
+mod built_in;
+#[cfg(feature = "models")]
 pub mod hit;
+#[cfg(feature = "models")]
 pub mod life;
 mod model;
 mod parameters;
 pub mod particles;
+mod pattern;
 mod resume;
 mod settings;
 mod show;
 mod simulation;
 mod state;
 mod table;
+#[cfg(feature = "models")]
 pub mod wave;
+mod world_model;
+mod world_show;
 
+#[cfg(feature = "models")]
+pub use built_in::MODELS;
 pub use model::{Model, ModelEvent, Population, Setup};
 pub use parameters::{Parameter, ParameterValue, Parameters};
+pub use pattern::Pattern;
 pub use settings::Setting;
-pub use show::{Controls, Hud, Show, WorldShow, photograph, photograph_blocking};
+pub use show::{Controls, Hud, Show, photograph, photograph_blocking};
 pub use simulation::{Live, Simulation};
-pub use state::{Shape, State, compare_exactly};
+pub use state::{Levels, State, StateKind, compare_exactly};
 pub use table::{Schema, Table};
-
-/// Every built-in model.
-pub const MODELS: &[Model] =
-    &[life::MODEL, wave::MODEL, boids::MODEL, hit::MODEL, particles::MODEL, barrage::MODEL];
+pub use world_model::WorldModel;
+pub use world_show::WorldShow;

@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec3};
 
-use super::{MODELS, Parameter, Schema, Setting, Shape, Simulation, State, Table};
+use super::{Parameter, Schema, Setting, Simulation, State, StateKind, Table};
 use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::memory::check_host_fits;
@@ -21,7 +21,7 @@ pub struct Model {
     /// What it counts.
     pub noun: &'static str,
     /// The kind of state that it has.
-    pub shape: Shape,
+    pub shape: StateKind,
     /// Whether its input can be recorded and played back.
     pub has_player: bool,
     /// Its parameters, at their defaults.
@@ -30,16 +30,6 @@ pub struct Model {
     pub start: Start,
     /// Compares the device with the CPU. Says what was compared, or fails with what differs.
     pub verify: fn(&Gpu) -> Result<String>,
-}
-
-impl Model {
-    /// The model of that name.
-    pub fn named(name: &str) -> Result<&'static Self> {
-        MODELS.iter().find(|model| model.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let names: Vec<_> = MODELS.iter().map(|model| model.name).collect();
-            Error::Input(format!("unknown model {name:?}; the models are {}", names.join(", ")))
-        })
-    }
 }
 
 /// What a model has many of.
@@ -136,9 +126,9 @@ impl Setup {
         let suits = matches!(
             (model.shape, &self.load),
             (_, None)
-                | (Shape::Table(..), Some(State::Table(_)))
-                | (Shape::Pattern, Some(State::Pattern(_)))
-                | (Shape::Levels, Some(State::Levels(_)))
+                | (StateKind::Table(..), Some(State::Table(_)))
+                | (StateKind::Pattern, Some(State::Pattern(_)))
+                | (StateKind::Levels, Some(State::Levels(_)))
         );
         ensure!(suits, "the loaded state is not of the kind that {name} has");
         Ok(())

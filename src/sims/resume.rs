@@ -1,10 +1,9 @@
 //! Checkpoints of the built-in models. Either back end resumes from either's.
 
 use super::{Model, Setting, Setup, Simulation};
-use crate::Result;
-use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::world::Checkpoint;
+use crate::{Error, Result};
 
 fn parameter_entry(index: usize) -> String {
     format!("parameter{index:04}")
@@ -36,7 +35,7 @@ impl Model {
     /// The seed, the plan and the size that a checkpoint of this model has.
     pub fn setup_of(&self, checkpoint: &Checkpoint) -> Result<Setup> {
         let model = checkpoint.text("model").unwrap_or("a program's own world");
-        ensure!(model == self.name, "the checkpoint is of {model}, not of {}", self.name);
+        Error::check_saved("model", model, self.name)?;
         Ok(Setup {
             seed: checkpoint.number("seed")?,
             plan: checkpoint.text("plan")?.parse()?,

@@ -2,11 +2,10 @@
 
 use glam::Vec3;
 
-use super::{Live, ModelEvent, Parameter, Parameters};
+use super::{Live, ModelEvent};
 use crate::Result;
 use crate::render::{Camera, Canvas, Film, Image, Ray, View};
 use crate::spatial::Plan;
-use crate::world::{Step, World};
 
 /// What a person is doing in one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -106,67 +105,4 @@ pub fn photograph_blocking(
     shows_wires: bool,
 ) -> Result<Image> {
     pollster::block_on(photograph(show, film, is_transparent, shows_wires))
-}
-
-type Work<P> = Box<dyn FnMut(&mut Step, &P) -> Result<()>>;
-type Drawing = Box<dyn FnMut(&mut World, &mut Canvas) -> Result<()>>;
-
-/// Makes a [`Show`] of any world, with a control for each field of `P`. Kernels that came from
-/// [`Source::read`](crate::gpu::Source::read) are reloaded as their files change.
-pub struct WorldShow<P = ()> {
-    world: World,
-    camera: Camera,
-    params: P,
-    work: Work<P>,
-    drawing: Drawing,
-}
-
-impl<P: Parameters> WorldShow<P> {
-    /// `work` records a step, and `drawing` draws the world.
-    pub fn new(
-        world: World,
-        camera: Camera,
-        work: impl FnMut(&mut Step, &P) -> Result<()> + 'static,
-        drawing: impl FnMut(&mut World, &mut Canvas) -> Result<()> + 'static,
-    ) -> Self {
-        Self {
-            world,
-            camera,
-            params: P::default(),
-            work: Box::new(work),
-            drawing: Box::new(drawing),
-        }
-    }
-}
-
-impl<P: Parameters> Live for WorldShow<P> {
-    fn steps(&self) -> u64 {
-        self.world.steps()
-    }
-
-    fn parameters(&self) -> Vec<Parameter> {
-        self.params.list()
-    }
-
-    fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        self.params.set(key, value)
-    }
-}
-
-impl<P: Parameters> Show for WorldShow<P> {
-    fn camera(&self) -> Camera {
-        self.camera
-    }
-
-    fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
-        self.world.advance(encoder, steps, |step| (self.work)(step, &self.params))
-    }
-
-    fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {
-        (self.drawing)(&mut self.world, canvas)
-    }
-
-    fn reload(&mut self) -> Result<usize> {
-        self.world.reload_changed()
-    }
 }

@@ -3,16 +3,14 @@
 use glam::UVec2;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::life::Pattern;
-use super::wave::Levels;
-use super::{Model, Population, Schema, Setup, Table};
+use super::{Model, Pattern, Population, Schema, Setup, Table};
 use crate::compare::{at, same};
 use crate::gpu::Gpu;
 use crate::{Error, Result};
 
 /// The kind of state that a model has.
 #[derive(Clone, Copy, Debug)]
-pub enum Shape {
+pub enum StateKind {
     /// A table of entities with these columns.
     Table(Schema, Population),
     /// A table with these columns that can be saved, but is not enough to start from.
@@ -23,7 +21,7 @@ pub enum Shape {
     Levels,
 }
 
-impl Shape {
+impl StateKind {
     /// What the model has many of, unless it is a board.
     pub fn population(self) -> Option<Population> {
         match self {
@@ -31,6 +29,21 @@ impl Shape {
             Self::Pattern | Self::Levels => None,
         }
     }
+}
+
+/// A board of Wave on the host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Levels {
+    /// Its width and height.
+    pub size: UVec2,
+    /// Row after row, each cell's level in its low half and its previous level in its high half.
+    /// Both are in 256ths, up to [`Levels::HIGHEST`].
+    pub cells: Vec<u32>,
+}
+
+impl Levels {
+    /// 255, in 256ths.
+    pub const HIGHEST: u32 = 255 * 256;
 }
 
 /// All that a model saves.

@@ -3,7 +3,7 @@
 use super::Grid;
 use super::list_passes::{ListFormat, ListPasses};
 use super::raw_grid::RawGrid;
-use super::traversal::{Cast, Scene, Stage, Traversal, Walk};
+use super::traversal::{Scene, SearchSets, Stage, Traversal, Walk};
 use crate::Result;
 use crate::error::ensure;
 use crate::gpu::{Bindings, Gpu, Kernel, Recorder, Shader, library};
@@ -26,7 +26,7 @@ pub struct Interaction(Planned);
 impl Interaction {
     /// Between each point of `grid` and the others within its radius.
     pub fn new<T>(gpu: &Gpu, grid: &Grid<T>, shader: Shader) -> Result<Self> {
-        Self::of(gpu, &grid.raw, Cast::within(&grid.raw, "near"), shader)
+        Self::of(gpu, &grid.raw, SearchSets::within(&grid.raw, "near"), shader)
     }
 
     /// Between each point of `queries` and the points of `grid` within the radius of `grid`.
@@ -36,11 +36,11 @@ impl Interaction {
         grid: &Grid<T>,
         shader: Shader,
     ) -> Result<Self> {
-        Self::of(gpu, &grid.raw, Cast::between(&queries.raw, &grid.raw)?, shader)
+        Self::of(gpu, &grid.raw, SearchSets::between(&queries.raw, &grid.raw)?, shader)
     }
 
-    fn of(gpu: &Gpu, grid: &RawGrid, cast: Cast, shader: Shader) -> Result<Self> {
-        let mut planned = Planned::new(cast, shader.source(library!("spatial/interaction.wgsl")));
+    fn of(gpu: &Gpu, grid: &RawGrid, sets: SearchSets, shader: Shader) -> Result<Self> {
+        let mut planned = Planned::new(sets, shader.source(library!("spatial/interaction.wgsl")));
         planned.kernel(gpu, grid)?;
         Ok(Self(planned))
     }
@@ -74,11 +74,11 @@ impl Interaction {
         bindings: &Bindings,
     ) -> Result<()> {
         ensure!(
-            self.0.traversal.cast.same_set == queries.is_none(),
+            self.0.traversal.sets.same_set == queries.is_none(),
             "`Interaction::new` goes with `record`, and `Interaction::between` with `record_between`"
         );
         let mut scene = Scene::new(grid, queries);
-        scene.bindings = scene.bindings.and(bindings);
+        scene.bindings = scene.bindings.and(&bindings.for_user());
         self.0.record(recorder, scene)
     }
 
@@ -98,8 +98,8 @@ pub(crate) struct Planned {
 }
 
 impl Planned {
-    pub fn new(cast: Cast, hooks: Shader) -> Self {
-        let traversal = Traversal::new(cast, hooks, false);
+    pub fn new(sets: SearchSets, hooks: Shader) -> Self {
+        let traversal = Traversal::new(sets, hooks, false);
         Self { traversal, stage: Stage::default(), lists: None, is_too_full: false }
     }
 
@@ -127,7 +127,7 @@ impl Planned {
         if has_lists {
             let format = ListFormat { by_index: false, half: false, kept: true };
             let lists = made(&mut self.lists, || {
-                ListPasses::new(recorder.gpu(), &self.traversal.cast, format, 0)
+                ListPasses::new(recorder.gpu(), &self.traversal.sets, format, 0)
             })?;
             lists.record(recorder, scene.clone())?;
             scene.bindings = (scene.bindings)
@@ -137,7 +137,7 @@ impl Planned {
             self.lists = None;
         }
         let subjects = 0..scene.subjects.max();
-        let scene = self.stage.prepare(recorder, &self.traversal.cast, walk, scene)?;
+        let scene = self.stage.prepare(recorder, &self.traversal.sets, walk, scene)?;
         self.traversal.record(recorder, walk, &scene, subjects)
     }
 

@@ -5,10 +5,10 @@ use std::ops::Range;
 use glam::UVec2;
 
 use super::geometry::GridState;
-use super::traversal::{Cast, Prepared, Scene, Stage, Traversal, Walk};
+use super::traversal::{Prepared, Scene, SearchSets, Stage, Traversal, Walk};
 use crate::Result;
 use crate::gpu::{
-    Bindings, Buffer, Feedback, Gpu, GpuCount, Kernel, Recorder, Shader, Source, library,
+    Bindings, Buffer, Gpu, GpuCount, Kernel, ReadbackQueue, Recorder, Shader, Source, library,
 };
 use crate::lazy::made;
 use crate::parallel::ScanKernel;
@@ -34,7 +34,7 @@ pub(super) struct ListPasses {
     pub starts: Buffer<u32>,
     pub neighbors: Buffer<u32>,
     total: Buffer<u32>,
-    totals: Feedback<u32, u32>,
+    totals: ReadbackQueue<u32, u32>,
     /// The most entries that a build has had.
     needed: u32,
     /// The entries and the room of the last build that did not fit.
@@ -51,18 +51,18 @@ struct Keeper {
 }
 
 impl ListPasses {
-    pub fn new(gpu: &Gpu, cast: &Cast, format: ListFormat, capacity: u32) -> Result<Self> {
+    pub fn new(gpu: &Gpu, sets: &SearchSets, format: ListFormat, capacity: u32) -> Result<Self> {
         let traversal = |label: &'static str, hooks: Source| {
             let hooks = Shader::new(label)
-                .source(hooks.replacing("GRID", &cast.grid_name))
+                .source(hooks.replacing("GRID", &sets.grid_name))
                 .source(library!("spatial/lists/rows.wgsl"))
-                .constant("LIST_BY_INDEX", format.by_index)
-                .constant("LIST_IS_REPLAYED", format.kept);
-            Traversal::new(cast.clone(), hooks, format.half)
+                .define("LIST_BY_INDEX", format.by_index)
+                .define("LIST_IS_REPLAYED", format.kept);
+            Traversal::new(sets.clone(), hooks, format.half)
         };
         let scan = Shader::new("lists")
             .source(library!("spatial/lists/scan_lengths.wgsl"))
-            .constant("LIST_IS_REPLAYED", format.kept);
+            .define("LIST_IS_REPLAYED", format.kept);
         Ok(Self {
             format,
             stage: Stage::default(),
@@ -73,7 +73,7 @@ impl ListPasses {
             starts: Buffer::new(gpu, "lists", 4)?,
             neighbors: Buffer::new(gpu, "neighbours", capacity.max(1).saturating_add(3) & !3)?,
             total: Buffer::new(gpu, "totals", 1)?,
-            totals: Feedback::default(),
+            totals: ReadbackQueue::default(),
             needed: 0,
             overflow: None,
             keeper: None,
@@ -83,7 +83,7 @@ impl ListPasses {
 
     /// All three passes, with room for the most entries that have been heard of.
     pub fn record(&mut self, recorder: &mut Recorder, scene: Scene) -> Result<()> {
-        self.catch_up()?;
+        self.poll()?;
         if self.needed > self.neighbors.len() {
             self.reserve(recorder.gpu(), u64::from(self.needed) * 5 / 4)?;
         }
@@ -123,7 +123,7 @@ impl ListPasses {
             .bindings
             .buffer("list_lengths", &self.lengths)
             .buffer("list_starts", &self.starts);
-        let scene = self.stage.prepare(recorder, &self.count.cast, walk, scene)?;
+        let scene = self.stage.prepare(recorder, &self.count.sets, walk, scene)?;
         self.count.record(recorder, walk, &scene, 0..rows)?;
         Ok(scene)
     }
@@ -154,7 +154,7 @@ impl ListPasses {
     fn walk(&self, scene: &Scene) -> Walk {
         let mut walk = Walk::finding(scene.grid);
         walk.includes_skin =
-            self.format.kept && self.count.cast.same_set && scene.grid.desc.skin > 0.0;
+            self.format.kept && self.count.sets.same_set && scene.grid.desc.skin > 0.0;
         walk
     }
 
@@ -167,13 +167,13 @@ impl ListPasses {
             .buffer("built_for", &keeper.built_for)
             .buffer("stale", &keeper.stale.launch);
         recorder.dispatch(&keeper.find_stale, 1, &bindings)?;
-        let records = format!("{}_records", self.count.cast.grid_name);
+        let records = format!("{}_records", self.count.sets.grid_name);
         scene.subjects = keeper.stale.up_to(scene.subjects.max(), 0);
         scene.bindings = scene.bindings.clone().and(&scene.grid.anchors().bindings(&records));
         Ok(())
     }
 
-    pub fn catch_up(&mut self) -> Result<()> {
+    pub fn poll(&mut self) -> Result<()> {
         while let Some((room, total)) = self.totals.next()? {
             self.needed = self.needed.max(total[0]);
             if total[0] > room {
@@ -184,7 +184,7 @@ impl ListPasses {
     }
 
     pub fn check(&mut self) -> Result<()> {
-        self.catch_up()?;
+        self.poll()?;
         self.count.check().and(self.fill.check())
     }
 }
@@ -238,9 +238,9 @@ mod tests {
                 |radius| Grid::new(&gpu, &GridDesc { radius, axes, plan, ..Default::default() });
             let [mut counted, mut filled]: [Grid<Vec3>; 2] = [grid(radii[0])?, grid(radii[1])?];
             let format = ListFormat { by_index: true, half: false, kept: false };
-            let cast = Cast::within(&counted.raw, "near");
-            let mut lists = ListPasses::new(&gpu, &cast, format, 216 * 32)?;
-            let mut other = ListPasses::new(&gpu, &cast, format, 0)?;
+            let sets = SearchSets::within(&counted.raw, "near");
+            let mut lists = ListPasses::new(&gpu, &sets, format, 216 * 32)?;
+            let mut other = ListPasses::new(&gpu, &sets, format, 0)?;
             gpu.run_blocking(|recorder| {
                 counted.build(recorder, &points).and(filled.build(recorder, &points))?;
                 let scene = lists.count(recorder, Scene::new(&counted.raw, None))?;

@@ -2,7 +2,7 @@
 
 use super::Grid;
 use super::list_passes::{ListFormat, ListPasses};
-use super::traversal::{Cast, Scene};
+use super::traversal::{Scene, SearchSets};
 use crate::error::ensure;
 use crate::gpu::{Buffer, Gpu, Recorder};
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ pub struct NeighborLists {
 impl NeighborLists {
     /// Lists of the neighbours that the points of `grid` have among themselves.
     pub fn new<T>(gpu: &Gpu, grid: &Grid<T>, desc: &ListDesc) -> Result<Self> {
-        Self::of(gpu, &Cast::within(&grid.raw, "near"), desc)
+        Self::of(gpu, &SearchSets::within(&grid.raw, "near"), desc)
     }
 
     /// Lists of the neighbours that the points of `queries` have in `grid`, within its radius.
@@ -40,14 +40,14 @@ impl NeighborLists {
         desc: &ListDesc,
     ) -> Result<Self> {
         ensure!(!desc.half, "lists between two sets cannot be half lists");
-        Self::of(gpu, &Cast::between(&queries.raw, &grid.raw)?, desc)
+        Self::of(gpu, &SearchSets::between(&queries.raw, &grid.raw)?, desc)
     }
 
-    fn of(gpu: &Gpu, cast: &Cast, desc: &ListDesc) -> Result<Self> {
+    fn of(gpu: &Gpu, sets: &SearchSets, desc: &ListDesc) -> Result<Self> {
         let format = ListFormat { by_index: true, half: desc.half, kept: false };
         Ok(Self {
-            passes: ListPasses::new(gpu, cast, format, desc.capacity)?,
-            same_set: cast.same_set,
+            passes: ListPasses::new(gpu, sets, format, desc.capacity)?,
+            same_set: sets.same_set,
         })
     }
 
@@ -76,7 +76,7 @@ impl NeighborLists {
         gpu: &Gpu,
         record: impl Fn(&mut Self, &mut Recorder) -> Result<()>,
     ) -> Result<()> {
-        self.passes.catch_up()?;
+        self.passes.poll()?;
         self.passes.overflow = None;
         gpu.run(|recorder| record(self, recorder)).await?;
         self.passes.check()?;

@@ -54,4 +54,4 @@ pub(crate) use interaction::Planned;
 pub(crate) use raw_grid::RawGrid;
 pub(crate) use records::{RecordFormat, dimensions_of};
 pub(crate) use rounds::{Job, Rounds};
-pub(crate) use traversal::{Cast, Scene};
+pub(crate) use traversal::{Scene, SearchSets};

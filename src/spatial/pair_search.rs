@@ -7,7 +7,7 @@ use web_time::Instant;
 use super::fitting::Fitted;
 use super::list_passes::{ListFormat, ListPasses};
 use super::pairs::Piece;
-use super::traversal::{Cast, Scene};
+use super::traversal::{Scene, SearchSets};
 use super::{Grid, GridDesc, Pairs, Plan, PrecisePoint};
 use crate::Result;
 use crate::error::ensure;
@@ -116,13 +116,13 @@ async fn search<T: GpuType>(
         inputs.push(Buffer::from_slice(gpu, "points", &points.collect::<Result<Vec<_>>>()?)?);
     }
 
-    let cast = match &grids[..] {
-        [queries, grid] => Cast::between(&queries.raw, &grid.raw)?,
-        _ => Cast::within(&grids[0].raw, "near"),
+    let searched = match &grids[..] {
+        [queries, grid] => SearchSets::between(&queries.raw, &grid.raw)?,
+        _ => SearchSets::within(&grids[0].raw, "near"),
     };
-    let format = ListFormat { by_index: false, half: cast.same_set, kept: false };
+    let format = ListFormat { by_index: false, half: searched.same_set, kept: false };
     let mut finder =
-        Finder { lists: ListPasses::new(gpu, &cast, format, 0)?, lengths: Reduce::new(gpu)? };
+        Finder { lists: ListPasses::new(gpu, &searched, format, 0)?, lengths: Reduce::new(gpu)? };
 
     // Some drivers compile a kernel only when it first runs.
     let most = inputs.iter().map(|input| input.len() as usize).max().unwrap_or(0);
@@ -155,7 +155,7 @@ impl Finder {
         })
         .await?;
         // The builds' crowding says how to split the search.
-        grids.iter_mut().try_for_each(|grid| grid.raw.catch_up())?;
+        grids.iter_mut().try_for_each(|grid| grid.raw.poll())?;
 
         let rows = inputs[0].len();
         let scene = Scene::new(&grids[grids.len() - 1].raw, Some(&grids[0].raw));

@@ -211,18 +211,14 @@ impl RawGrid {
         self.crowding.load(self.count.max(), self.geometry.window(), subjects)
     }
 
-    pub(super) fn catch_up(&mut self) -> Result<()> {
-        self.crowding.catch_up()
+    pub(super) fn poll(&mut self) -> Result<()> {
+        self.crowding.poll()
     }
 
     pub fn check(&mut self) -> Result<()> {
         match self.crowding.take_flagged()? {
             0 => Ok(()),
-            count => Err(Error::Simulation(format!(
-                "the position of {count} of the grid's `{}` records is NaN or infinite; \
-                 they have no neighbours",
-                self.format.label
-            ))),
+            count => Err(Error::BadPosition { record: self.format.label.clone(), count }),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use glam::{IVec3, Vec2, Vec3};
 
-use crate::gpu::{Gpu, GpuType, Layout, Shader, Shape, Source, StoreFormat, library};
+use crate::gpu::{Gpu, GpuType, Layout, LayoutKind, Shader, Source, StoreFormat, library};
 use crate::{Error, Result, gpu_struct};
 
 gpu_struct! {
@@ -128,8 +128,8 @@ impl RecordFormat {
         Shader::new("grid")
             .import(self.declaration.clone())
             .declare::<super::geometry::GridState>()
-            .constant(&format!("{name}_DIMENSIONS"), *dimensions as u32)
-            .constant(&format!("{name}_PERIODIC"), periodic)
+            .define(&format!("{name}_DIMENSIONS"), *dimensions as u32)
+            .define(&format!("{name}_PERIODIC"), periodic)
             .alias(&format!("{name}_Record"), &self.store.layout.name())
             .alias(&format!("{name}_Vector"), &format!("vec{dimensions}f"))
             .generated(format!(
@@ -154,7 +154,7 @@ impl RecordFormat {
 
 /// 2 or 3, if the struct has a `Vec2` or `Vec3` of that name.
 pub(crate) fn dimensions_of(layout: &Layout, field: &str) -> Result<usize> {
-    let fields = if let Shape::Struct(_, fields) = layout.shape { fields } else { &[] };
+    let fields = if let LayoutKind::Struct(_, fields) = layout.shape { fields } else { &[] };
     fields
         .iter()
         .find(|found| found.name == field && [Vec2::LAYOUT, Vec3::LAYOUT].contains(&found.layout))

@@ -71,7 +71,7 @@ impl Rounds {
     ) -> Result<()> {
         let gpu = recorder.gpu().clone();
         let budget = TURNS_PER_ROUND / job.divergence;
-        let is_limited = kernel.uses("round_spill");
+        let is_limited = kernel.uses_teems("round_spill");
         let rounds = if is_limited { job.load.candidates.div_ceil(budget).max(1) } else { 1 };
         if is_limited {
             let states = if rounds > 1 { job.subjects.max() } else { 0 };
@@ -105,7 +105,8 @@ impl Rounds {
         }
 
         if let Some((spill, _)) = &self.spill {
-            self.cut_short.follow(recorder, spill, 1)?;
+            self.cut_short.poll()?;
+            self.cut_short.counts.follow(recorder, spill, 1..2, ())?;
         }
         Ok(())
     }

@@ -23,7 +23,7 @@ pub(super) fn walk_wgsl(flattens: bool) -> Source {
 
 /// Who searches which grid, as WGSL.
 #[derive(Clone)]
-pub(crate) struct Cast {
+pub(crate) struct SearchSets {
     /// The grid's WGSL, and the `subject_…` hooks of `visit.wgsl`.
     pub wgsl: Shader,
     pub grid_name: String,
@@ -31,7 +31,7 @@ pub(crate) struct Cast {
     pub same_set: bool,
 }
 
-impl Cast {
+impl SearchSets {
     /// The records of `grid` among themselves.
     pub fn within(grid: &RawGrid, name: &str) -> Self {
         let wgsl = grid.wgsl(name).source(library!("spatial/subjects.wgsl").instance(name));
@@ -51,7 +51,7 @@ impl Cast {
     }
 }
 
-/// What a [`Cast`] is bound to for one search.
+/// What a [`SearchSets`] is bound to for one search.
 #[derive(Clone)]
 pub(crate) struct Scene<'a> {
     pub grid: &'a RawGrid,
@@ -137,7 +137,7 @@ impl Walk {
 
 /// One interaction's kernels, compiled as plans ask for them.
 pub(super) struct Traversal {
-    pub cast: Cast,
+    pub sets: SearchSets,
     hooks: Shader,
     half: bool,
     kernels: HashMap<Walk, Kernel>,
@@ -146,8 +146,8 @@ pub(super) struct Traversal {
 
 impl Traversal {
     /// With `half`, only one of the two subjects of a pair meets the other.
-    pub fn new(cast: Cast, hooks: Shader, half: bool) -> Self {
-        Self { cast, hooks, half, kernels: HashMap::new(), rounds: Rounds::default() }
+    pub fn new(sets: SearchSets, hooks: Shader, half: bool) -> Self {
+        Self { sets, hooks, half, kernels: HashMap::new(), rounds: Rounds::default() }
     }
 
     pub fn kernel(&mut self, gpu: &Gpu, walk: Walk) -> Result<Kernel> {
@@ -158,16 +158,16 @@ impl Traversal {
     }
 
     fn shader(&self, gpu: &Gpu, walk: Walk) -> Shader {
-        let Cast { wgsl, grid_name, same_set } = &self.cast;
+        let SearchSets { wgsl, grid_name, same_set } = &self.sets;
         let of_grid = |source: Source| source.replacing("GRID", grid_name);
         let mut shader = (self.hooks.clone().import(wgsl.clone()).import(Rounds::wgsl(gpu)))
             .source(of_grid(library!("spatial/visit.wgsl")))
-            .constant("VISIT_SAME_SET", *same_set)
-            .constant("VISIT_HALF", self.half)
-            .constant("VISIT_INCLUDES_SKIN", walk.includes_skin);
+            .define("VISIT_SAME_SET", *same_set)
+            .define("VISIT_HALF", self.half)
+            .define("VISIT_INCLUDES_SKIN", walk.includes_skin);
         if let Some(merge) = walk.merge() {
             shader = (shader.source(of_grid(library!("spatial/plans/unit.wgsl"))))
-                .constant("UNIT_MERGE", merge)
+                .define("UNIT_MERGE", merge)
                 .workgroup_size(Units::size(merge))
                 .one_item_per_workgroup();
         }
@@ -177,7 +177,7 @@ impl Traversal {
                     Candidates::Everything => library!("spatial/plans/walk_everything.wgsl"),
                     Candidates::Cells { flattens } => walk_wgsl(flattens),
                     Candidates::Listed { everything } => {
-                        shader = shader.constant("LISTED_EVERYTHING", everything);
+                        shader = shader.define("LISTED_EVERYTHING", everything);
                         library!("spatial/plans/walk_listed.wgsl")
                     }
                 };
@@ -189,7 +189,7 @@ impl Traversal {
             Route::Gathered { most_cells, .. } => shader
                 .source(of_grid(library!("spatial/plans/gathered.wgsl")))
                 .import(workgroup_scan_wgsl(false))
-                .constant("UNIT_MOST_CELLS", most_cells),
+                .define("UNIT_MOST_CELLS", most_cells),
         }
     }
 
@@ -210,7 +210,7 @@ impl Traversal {
             units: units.clone(),
             load: match everything {
                 true => SearchLoad::of_all(subjects.max(), grid.count.max()),
-                false => grid.load((!self.cast.same_set).then(|| subjects.max())),
+                false => grid.load((!self.sets.same_set).then(|| subjects.max())),
             },
             divergence: match walk.route {
                 _ if everything => 1,
@@ -245,7 +245,7 @@ impl Stage {
     pub fn prepare<'a>(
         &mut self,
         recorder: &mut Recorder,
-        cast: &Cast,
+        sets: &SearchSets,
         walk: Walk,
         mut scene: Scene<'a>,
     ) -> Result<Prepared<'a>> {
@@ -254,7 +254,7 @@ impl Stage {
         let units = match self.0.entry(merge) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert(Units::new(recorder.gpu(), cast.wgsl.clone(), &cast.grid_name, merge)?)
+                new.insert(Units::new(recorder.gpu(), sets.wgsl.clone(), &sets.grid_name, merge)?)
             }
         };
         let (count, bindings) = units.find(recorder, &scene.subjects, scene.bindings)?;

@@ -26,8 +26,8 @@ impl Units {
         let shader = Shader::new("units")
             .import(scene)
             .source(library!("spatial/plans/find_units.wgsl").replacing("GRID", grid))
-            .constant("UNIT_MERGE", merge)
-            .constant("UNIT_SIZE", Self::size(merge));
+            .define("UNIT_MERGE", merge)
+            .define("UNIT_SIZE", Self::size(merge));
         Ok(Self {
             key_blocks: shader.kernel(gpu, "key_blocks")?,
             flag_heads: shader.kernel(gpu, "flag_heads")?,

@@ -204,7 +204,7 @@ impl App {
         #[cfg(feature = "sound")]
         self.speaker.iter().zip(&events).for_each(|(speaker, events)| speaker.play(events));
         self.settings.is_paused |=
-            stepped.as_ref().is_err_and(|error| !matches!(error, Error::Simulation(_)));
+            stepped.as_ref().is_err_and(|error| !error.is_from_earlier_steps());
         controlled.and(stepped).and(drawn).and(events).and(self.timing.collect())
     }
 

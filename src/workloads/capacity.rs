@@ -7,7 +7,7 @@ use super::flocks::settled;
 use super::{Effort, seconds_of};
 use crate::error::ensure;
 use crate::gpu::Gpu;
-use crate::sims::{Model, Setup, Shape, State};
+use crate::sims::{Model, Setup, State, StateKind};
 use crate::spatial::{Plan, reference};
 use crate::{Error, Result};
 
@@ -43,7 +43,7 @@ pub fn capacities(
         report(plan, population(rung))?;
         let setup = Setup { count: Some(population(rung)), plan, ..setup.clone() };
         let load = match states.entry(rung) {
-            _ if matches!(model.shape, Shape::Output(..)) => None,
+            _ if matches!(model.shape, StateKind::Output(..)) => None,
             Entry::Occupied(known) => Some(State::clone(known.get())),
             Entry::Vacant(new) => {
                 Some(new.insert(settled(model, gpu, &setup, Effort::default())?).clone())

@@ -6,7 +6,7 @@ use super::{Trial, seconds_of};
 use crate::Result;
 use crate::gpu::{Gpu, Tuning};
 use crate::render::{Film, View};
-use crate::sims::{MODELS, Model, Setup, Shape, Show, Simulation};
+use crate::sims::{MODELS, Model, Setup, Show, Simulation, StateKind};
 use crate::world::Checkpoint;
 
 /// Runs `measure` on each model, with the floor that suits its state.
@@ -17,8 +17,8 @@ fn each_model(
     let entity_bytes = trial.data_bytes;
     MODELS.iter().try_for_each(|model| {
         trial.data_bytes = entity_bytes.min(match model.shape {
-            Shape::Pattern => 0.125,
-            Shape::Levels => 4.0,
+            StateKind::Pattern => 0.125,
+            StateKind::Levels => 4.0,
             _ => entity_bytes,
         });
         measure(trial, model)

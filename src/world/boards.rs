@@ -2,32 +2,24 @@
 
 use std::any::Any;
 
+use super::parts::BoardPart;
 use super::{Step, World, WorldBoard};
 use crate::Result;
 use crate::gpu::{GpuType, Params};
-use crate::lattice::{Board, RawBoard, Stencil};
-
-/// A board of any cell type.
-pub(super) trait AnyBoard: Any + Send + Sync {
-    fn raw(&mut self) -> &mut RawBoard;
-}
-
-impl<T: GpuType> AnyBoard for Board<T> {
-    fn raw(&mut self) -> &mut RawBoard {
-        &mut self.raw
-    }
-}
+use crate::lattice::{Board, Stencil};
 
 impl World {
     /// Takes a board in, so that kernels can [use it](super::KernelBuilder::board).
     pub fn add_board<T: GpuType>(&mut self, board: Board<T>) -> WorldBoard<T> {
-        self.parts.boards.push(Box::new(board));
-        WorldBoard::new(self.id, self.parts.boards.len() - 1)
+        self.parts
+            .others
+            .push(Box::new(BoardPart { board: Box::new(board), backup: Default::default() }));
+        WorldBoard::new(self.id, self.parts.others.len() - 1)
     }
 
     /// The board itself, to write or read between steps.
     pub fn board<T: GpuType>(&mut self, board: WorldBoard<T>) -> Result<&mut Board<T>> {
-        let board: &mut dyn Any = &mut *self.parts.boards[board.0.index_in(self.id)?];
+        let board: &mut dyn Any = self.parts.board(board.0.index_in(self.id)?);
         Ok(board.downcast_mut().expect("a board's name has its type"))
     }
 }
@@ -42,8 +34,7 @@ impl Step<'_, '_> {
         params: &P,
     ) -> Result<()> {
         self.protect_all(|_| stencil.written())?;
-        let seed = self.world.seed ^ stencil.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let random = self.world.clock.next_run(seed, &stencil.name);
+        let random = self.world.parts.clock.next_run(&stencil.name, stencil.seed);
         stencil.record_with(self.recorder, self.world.board(board)?, params, random)
     }
 }

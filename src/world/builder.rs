@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
+use super::kernel::Spec;
 use super::names::Name;
-use super::program::Spec;
 use super::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, World, WorldBoard};
 use crate::Result;
 use crate::error::ensure;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use glam::DVec3;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::entities::{Entity, Packing};
@@ -123,11 +124,14 @@ impl Checkpoint {
     pub(super) fn rows(&self, name: &str, layout: &Layout, row_words: usize) -> Result<Vec<u32>> {
         let (words, saved, wanted) =
             (self.get(name)?, self.text(&format!("{name}.type"))?, signature(layout));
-        ensure!(
-            saved == wanted,
-            "the checkpoint's {name} has the numbers {saved:?}, but `{}` has {wanted:?}",
-            layout.name()
-        );
+        let named = |numbers: &str| {
+            if numbers == saved {
+                numbers.to_owned()
+            } else {
+                format!("{numbers} in `{}`", layout.name())
+            }
+        };
+        Error::check_saved(&format!("{name}.type"), saved, named(&wanted))?;
         ensure!(
             words.len().is_multiple_of(row_words),
             "the checkpoint's {name} is not of whole rows"
@@ -146,6 +150,26 @@ impl Checkpoint {
     /// The values of such an entry.
     pub(super) fn get_if_any<T: GpuType>(&self, name: &str) -> Result<Vec<T>> {
         if self.has(name) { self.get(name) } else { Ok(Vec::new()) }
+    }
+
+    /// Adds the lengths of the periodic box of the part `name`.
+    pub(super) fn put_period(&mut self, name: &str, period: DVec3) {
+        self.put_if(
+            period != DVec3::ZERO,
+            &format!("{name}.period"),
+            &bytemuck::cast::<_, [u32; 6]>(period),
+        );
+    }
+
+    pub(super) fn check_period(&self, name: &str, period: DVec3) -> Result<()> {
+        let entry = format!("{name}.period");
+        let words = <[u32; 6]>::try_from(self.get_if_any(&entry)?).unwrap_or_default();
+        // Version 1 does not say what its boxes were.
+        let saved = if self.version > 1 { bytemuck::cast(words) } else { period };
+        let length =
+            |length: f64| if length == 0.0 { "open".to_owned() } else { length.to_string() };
+        let [saved, ours] = [saved, period].map(|period| period.to_array().map(length).join(" x "));
+        Error::check_saved(&entry, saved, ours)
     }
 
     /// Adds records in their narrowest packing, with the extensions of their keys beside them.
@@ -192,6 +216,10 @@ impl Checkpoint {
         Ok(words)
     }
 
+    pub(super) fn records_if_any(&self, name: &str, packing: &Packing) -> Result<Option<Vec<u32>>> {
+        self.has(name).then(|| self.records(name, packing)).transpose()
+    }
+
     /// Adds the [extension](crate::entities::Random::extended) of the key of each entity that
     /// [`Checkpoint::put_pool`] has been given.
     pub fn put_key_extensions(&mut self, index: usize, extensions: &[u32]) {
@@ -207,17 +235,18 @@ impl Checkpoint {
     pub fn put_pool<T: GpuType>(&mut self, index: usize, pool: &SavedPool<T>) {
         let packing = Packing::new(T::LAYOUT);
         self.put_records(&format!("pool{index}"), &packing, packing.pack_entities(&pool.entities));
-        self.put_pool_counters(index, pool.spawned, pool.births);
+        self.put_pool_counters(&format!("pool{index}"), pool.spawned, pool.births);
     }
 
-    pub(super) fn put_pool_counters(&mut self, index: usize, spawned: u64, births: u32) {
-        self.put_number(&format!("pool{index}.spawned"), spawned);
-        self.put_number(&format!("pool{index}.births"), births.into());
+    pub(super) fn put_pool_counters(&mut self, name: &str, spawned: u64, births: u32) {
+        self.put_number(&format!("{name}.spawned"), spawned);
+        self.put_number(&format!("{name}.births"), births.into());
     }
 
     /// A world's `index`th pool.
     pub fn pool<T: GpuType>(&self, index: usize) -> Result<SavedPool<T>> {
-        let (packing, (spawned, births)) = (Packing::new(T::LAYOUT), self.pool_counters(index)?);
+        let (packing, (spawned, births)) =
+            (Packing::new(T::LAYOUT), self.pool_counters(&format!("pool{index}"))?);
         Ok(SavedPool {
             entities: packing.unpack(&self.rows(
                 &format!("pool{index}"),
@@ -229,10 +258,10 @@ impl Checkpoint {
         })
     }
 
-    pub(super) fn pool_counters(&self, index: usize) -> Result<(u64, u32)> {
+    pub(super) fn pool_counters(&self, name: &str) -> Result<(u64, u32)> {
         Ok((
-            self.number(&format!("pool{index}.spawned"))?,
-            self.number(&format!("pool{index}.births"))? as u32,
+            self.number(&format!("{name}.spawned"))?,
+            self.number(&format!("{name}.births"))? as u32,
         ))
     }
 

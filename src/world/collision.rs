@@ -1,74 +1,17 @@
-//! A pool's colliders, and their contacts as kernels meet them.
+//! The calls that add colliders and contacts to a world, and that build and search them.
 
-use super::contact_events::{ContactEvent, ContactLog};
 use super::names::Name;
-use super::state::Parts;
+use super::parts::{CollidersPart, ContactEvent, ContactLog, ContactsPart, Parts, describe_kernel};
 use super::{Events, Pool, PoolColliders, PoolContacts, Step, World};
-use crate::entities::{Handle, Headroom, Packing};
+use crate::Result;
+use crate::entities::Headroom;
 use crate::error::ensure;
-use crate::glam::{DVec3, Vec3};
-use crate::gpu::{
-    Bindings, Buffer, Count, Gpu, GpuCount, Kernel, Params, Recorder, Shader, Source, library,
-};
-use crate::lazy::made;
-use crate::parallel::SortPasses;
-use crate::spatial::{Collider, ColliderDesc, Colliders, Contact, Contacts};
-use crate::{Result, gpu_struct};
-
-gpu_struct! {
-    /// A contact as one of its two entities sees it.
-    pub(super) struct Touch { normal: Vec3, depth: f32, other: Handle, time: f32 }
-}
-
-pub(super) struct CollidersPart {
-    pub raw: Colliders,
-    pub pool: usize,
-    /// The pool's order when they were built, if that was in this step.
-    pub built_in_order: Option<u64>,
-    pub period: DVec3,
-    /// The user's, and the same with its file as that was last tried.
-    pub wgsl: Shader,
-    pub last_tried: Shader,
-    describe: Kernel,
-    buffer: Buffer<Collider>,
-}
-
-impl CollidersPart {
-    /// If `wgsl` is wrong, nothing changes.
-    pub fn compile(&mut self, gpu: &Gpu, wgsl: Shader, packing: &Packing) -> Result<()> {
-        (self.describe, self.wgsl) = (describe_kernel(gpu, wgsl.clone(), packing)?, wgsl);
-        Ok(())
-    }
-}
-
-fn describe_kernel(gpu: &Gpu, wgsl: Shader, packing: &Packing) -> Result<Kernel> {
-    (wgsl.import(Collider::wgsl()).import(packing.wgsl("shelf")))
-        .source(library!("world/collision/describe.wgsl"))
-        .kernel(gpu, "describe_colliders")
-}
-
-pub(super) struct ContactsPart {
-    pub raw: Contacts,
-    sets: (usize, Option<usize>),
-    /// The order of each set's pool when the contacts were found, if that was in this step.
-    pub found_in_order: Option<[u64; 2]>,
-    /// Each set's contacts by entity. If both sets are of one pool, the first serves both.
-    by_entity: [Option<Touches>; 2],
-    pub log: Option<ContactLog>,
-}
-
-/// The contacts of each entity of one pool.
-struct Touches {
-    count_ends: Kernel,
-    ends: GpuCount,
-    sort: SortPasses,
-    touches: Buffer<Touch>,
-    is_current: bool,
-}
+use crate::gpu::{Buffer, Params, Shader, Source};
+use crate::spatial::{ColliderDesc, Colliders, Contacts};
 
 impl World {
     /// Gives each enabled entity of `pool` a collider. `source` defines
-    /// `fn collider(me: T) -> Collider`, with [`Collider::wgsl`] to help, and `params` unless `P`
+    /// `fn collider(me: T) -> Collider`, with [`Collider::wgsl`](crate::spatial::Collider::wgsl) to help, and `params` unless `P`
     /// is `()`.
     pub fn colliders<T, P: Params>(
         &mut self,
@@ -127,13 +70,7 @@ impl World {
             sets.1.map(|second| &colliders[second].raw),
             capacity,
         )?;
-        self.parts.contacts.push(ContactsPart {
-            raw,
-            sets,
-            found_in_order: None,
-            by_entity: [None, None],
-            log: None,
-        });
+        self.parts.contacts.push(ContactsPart::new(raw, sets));
         Ok(PoolContacts::new(self.id, self.parts.contacts.len() - 1))
     }
 
@@ -180,14 +117,14 @@ impl Step<'_, '_> {
         params: &P,
     ) -> Result<()> {
         let (index, parts) = (colliders.0.index_in(self.world.id)?, &mut self.world.parts);
-        parts.bring_home(self.recorder, parts.colliders[index].pool)?;
+        parts.write_back(self.recorder, parts.colliders[index].pool)?;
         let part = &mut parts.colliders[index];
         let pool = &parts.pools[part.pool];
         let count = pool.raw.count();
         part.buffer.reserve(&self.world.gpu, "colliders", count.max())?;
         let bindings = pool
             .raw
-            .shelf
+            .storage
             .bindings()
             .count("entity_count", &count)
             .buffer("entity_colliders", &part.buffer);
@@ -218,83 +155,7 @@ impl Step<'_, '_> {
             part.raw.keep_room(&self.world.gpu, room.min(all_pairs))?;
         }
         part.raw.record(self.recorder, &first.raw, second.map(|second| &second.raw))?;
-        part.by_entity.iter_mut().flatten().for_each(|touches| touches.is_current = false);
+        part.forget_touches();
         part.log.as_mut().map_or(Ok(()), |log| log.record(self.recorder, &part.raw, events))
-    }
-}
-
-impl Parts {
-    /// Which ends of these contacts are entities of `pool`.
-    pub fn ends_in(&self, contacts: usize, pool: usize) -> Result<[bool; 2]> {
-        let (first, second) = self.contacts[contacts].sets;
-        let ends = [first, second.unwrap_or(first)].map(|set| self.colliders[set].pool == pool);
-        ensure!(ends.contains(&true), "the kernel's pool has no colliders in these contacts");
-        Ok(ends)
-    }
-
-    /// Sorts contacts by the entities of `pool`, if that is not done yet, and binds them as `name`.
-    pub fn bind_touches(
-        &mut self,
-        recorder: &mut Recorder,
-        contacts: usize,
-        pool: usize,
-        name: &str,
-    ) -> Result<Bindings> {
-        let ends = self.ends_in(contacts, pool)?;
-        let (part, pool) = (&mut self.contacts[contacts], &self.pools[pool]);
-        let is_in_order =
-            |orders: [u64; 2]| (0..2).all(|end| !ends[end] || orders[end] == pool.order);
-        ensure!(
-            part.found_in_order.is_some_and(is_in_order),
-            "the contacts `{name}` must be found in this step, from colliders built after any grid of their pool"
-        );
-        let touches = made(&mut part.by_entity[usize::from(!ends[0])], || {
-            Touches::new(recorder.gpu(), ends)
-        })?;
-        if !std::mem::replace(&mut touches.is_current, true) {
-            touches.sort(recorder, &part.raw, &pool.raw.count())?;
-        }
-        Ok(Bindings::new()
-            .buffer(format!("{name}_starts"), &touches.sort.starts)
-            .buffer(format!("{name}_touches"), &touches.touches))
-    }
-}
-
-impl Touches {
-    fn new(gpu: &Gpu, ends: [bool; 2]) -> Result<Self> {
-        let shader = Shader::new("touches")
-            .import(GpuCount::wgsl())
-            .declare::<Contact>()
-            .declare::<Touch>()
-            .constant("TAKES_A", ends[0])
-            .constant("TAKES_B", ends[1]);
-        Ok(Self {
-            count_ends: shader
-                .clone()
-                .source(library!("world/collision/count_ends.wgsl"))
-                .workgroup_size(1)
-                .kernel(gpu, "count_ends")?,
-            ends: GpuCount::new(gpu, 0)?,
-            sort: SortPasses::new(gpu, shader.source(library!("world/collision/sort_ends.wgsl")))?,
-            touches: Buffer::new(gpu, "contacts", 0)?,
-            is_current: false,
-        })
-    }
-
-    fn sort(
-        &mut self,
-        recorder: &mut Recorder,
-        contacts: &Contacts,
-        entities: &Count,
-    ) -> Result<()> {
-        let most = 2 * contacts.room();
-        self.touches.reserve(recorder.gpu(), "ends of contacts", most)?;
-        let bindings = Bindings::new()
-            .buffer("contact_count", &contacts.count().buffer())
-            .buffer("contacts", contacts.contacts())
-            .buffer("ends", &self.ends.launch)
-            .buffer("touches", &self.touches);
-        recorder.dispatch(&self.count_ends, 1, &bindings)?;
-        self.sort.record(recorder, &self.ends.up_to(most, 0), entities, u32::MAX, bindings)
     }
 }

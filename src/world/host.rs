@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use rayon::slice::ParallelSliceMut;
 
-use super::{Events, Pool, World};
+use super::{EntityKernel, Events, Pool, World};
 use crate::Result;
 use crate::entities::{Entity, Event, Flag, Handle, Packing, PoolStatus, RawPool, Spawned};
 use crate::error::ensure;
-use crate::gpu::{Column, GpuType};
+use crate::gpu::{Bindings, Column, GpuType, Params};
 
 impl World {
     fn raw<T>(&mut self, pool: Pool<T>) -> Result<&mut RawPool> {
@@ -59,7 +59,7 @@ impl World {
     /// Overwrites an entity before the next step.
     pub fn set<T: GpuType>(&mut self, pool: Pool<T>, handle: Handle, value: T) -> Result<()> {
         self.raw(pool)
-            .map(|pool| pool.write(handle, pool.shelf.packing.numbers().start, &words_of(value)))
+            .map(|pool| pool.write(handle, pool.storage.packing.numbers().start, &words_of(value)))
     }
 
     /// Overwrites one field of an entity, and leaves the rest as kernels have made it.
@@ -71,14 +71,25 @@ impl World {
         value: F,
     ) -> Result<()> {
         let pool = self.raw(pool)?;
-        let words = pool.shelf.packing.field(field, F::LAYOUT)?;
+        let words = pool.storage.packing.field(field, F::LAYOUT)?;
         pool.write(handle, words.start, &words_of(value));
+        Ok(())
+    }
+
+    /// Runs a kernel once before the next step, after the spawns and changes above, as
+    /// [`World::edit`] would. It suits giving new entities their places.
+    pub fn run_before_step<P: Params>(
+        &mut self,
+        kernel: EntityKernel<P>,
+        params: &P,
+    ) -> Result<()> {
+        self.parts.clock.queued.push((kernel.0.index_in(self.id)?, params.bind(Bindings::new())));
         Ok(())
     }
 
     /// A pool as of the last step that has come back. Never waits.
     pub fn status<T>(&mut self, pool: Pool<T>) -> Result<PoolStatus> {
-        self.catch_up()?;
+        self.poll()?;
         Ok(self.raw(pool)?.status())
     }
 
@@ -87,9 +98,11 @@ impl World {
     ///
     /// If some were lost, this fails once, and the next call gives the rest.
     pub fn drain<T: GpuType>(&mut self, events: Events<T>) -> Result<Vec<Event<T>>> {
-        self.catch_up()?;
+        self.poll()?;
         let index = events.0.index_in(self.id)?;
-        self.parts.events.check(&self.gpu)?;
+        let loss = self.parts.events.loss(&self.gpu);
+        self.parts.events.forget_shortage();
+        loss.map_or(Ok(()), Err)?;
         Ok(self.parts.events.queues[index].drain())
     }
 
@@ -97,7 +110,7 @@ impl World {
     /// It is good until the next step. Within a step, use [`Step::column`](super::Step::column).
     pub fn column<T, F: GpuType>(&self, pool: Pool<T>, field: &str) -> Result<Column<F>> {
         let pool = &self.parts.pools[pool.0.index_in(self.id)?].raw;
-        let (packing, count) = (&pool.shelf.packing, pool.count());
+        let (packing, count) = (&pool.storage.packing, pool.count());
         let words = packing.field(field, F::LAYOUT)?;
         ensure!(
             4 * words.len() == F::LAYOUT.size,
@@ -105,8 +118,8 @@ impl World {
             F::LAYOUT.name()
         );
         Column::new(
-            &pool.shelf.records,
-            4 * pool.shelf.stride as u32,
+            &pool.storage.records,
+            4 * pool.storage.stride as u32,
             4 * words.start as u32,
             count,
         )
@@ -116,8 +129,8 @@ impl World {
     pub(crate) fn tags<T>(&self, pool: Pool<T>) -> Result<Column<u32>> {
         let pool = &self.parts.pools[pool.0.index_in(self.id)?].raw;
         Column::new(
-            &pool.shelf.records,
-            4 * pool.shelf.stride as u32,
+            &pool.storage.records,
+            4 * pool.storage.stride as u32,
             4 * Packing::ID_WORD as u32,
             pool.count(),
         )
@@ -128,8 +141,8 @@ impl World {
         self.apply_changes().await?;
         let gpu = self.gpu.clone();
         let pool = self.raw(pool)?;
-        let records = pool.shelf.read(&gpu).await?;
-        let mut entities = pool.shelf.packing.unpack(&records);
+        let records = pool.storage.read(&gpu).await?;
+        let mut entities = pool.storage.packing.unpack(&records);
         entities.par_sort_unstable_by_key(|entity| entity.handle);
         Ok(entities)
     }

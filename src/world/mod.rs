@@ -28,31 +28,27 @@
 //! # Ok::<(), teem::Error>(())
 //! ```
 
-mod batch;
 mod boards;
 mod builder;
-mod channels;
 mod checkpoint;
-mod clock;
 mod collision;
-mod compose;
-mod contact_events;
 mod grids;
 mod host;
+mod kernel;
 mod names;
-mod program;
+mod part;
+mod parts;
 mod reload;
 mod room;
+mod run;
 mod saved_resources;
-mod savepoint;
 mod saving;
 mod state;
 mod step;
-mod undo;
 
 pub use builder::KernelBuilder;
 pub use checkpoint::{Checkpoint, SavedPool};
-pub use contact_events::ContactEvent;
 pub use names::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, WorldBoard};
+pub use parts::ContactEvent;
 pub use state::World;
 pub use step::{EntityReadback, Step};

@@ -1,7 +1,7 @@
 //! Compiling a world's kernels: at first, when their files change, and when a pool's records do.
 
-use super::grids::GridPart;
-use super::program::{Program, Spec};
+use super::kernel::{Program, Spec};
+use super::parts::GridPart;
 use super::{EntityKernel, World};
 use crate::Result;
 use crate::gpu::Source;
@@ -27,7 +27,7 @@ impl World {
         }
         for colliders in &mut self.parts.colliders {
             if colliders.last_tried.reread() {
-                let packing = &self.parts.pools[colliders.pool].raw.shelf.packing;
+                let packing = &self.parts.pools[colliders.pool].raw.storage.packing;
                 reloads.push(colliders.compile(&self.gpu, colliders.last_tried.clone(), packing));
             }
         }
@@ -56,7 +56,11 @@ impl World {
         let (pools, mut has_widened) = (Vec::from_iter(program.channels.spawns_into()), false);
         for pool in pools {
             has_widened |= self.extend_keys(pool)?;
-            self.parts.pools[pool].raw.breeds = true;
+            let part = &mut self.parts.pools[pool];
+            part.raw.receives_births = true;
+            part.parents.extend([pool, program.spec.pool]);
+            part.parents.sort_unstable();
+            part.parents.dedup();
         }
         if has_widened {
             program.recompile(&self.gpu, &mut self.parts)?;
@@ -70,7 +74,7 @@ impl World {
             return Ok(false);
         }
         self.parts.pools[pool].raw.extend_keys(&self.gpu)?;
-        self.savepoint = Default::default();
+        self.parts.pools[pool].backup = None;
         let packing = self.parts.packing(pool).clone();
         for grid in self.parts.grids.iter_mut().filter(|grid| grid.pool == pool) {
             *grid =

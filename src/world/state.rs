@@ -1,19 +1,14 @@
-//! What a world owns, and how its parts are made.
+//! The world itself, and what it learns from the device without waiting.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::boards::AnyBoard;
-use super::clock::StepClock;
-use super::collision::{CollidersPart, ContactsPart};
-use super::grids::GridPart;
-use super::program::Program;
-use super::savepoint::Savepoint;
-use super::undo::Undo;
+use super::kernel::Program;
+use super::part::Snapshot;
+use super::parts::{PartName, Parts, PoolPart, StepClock};
+use super::saved_resources::SavedResources;
 use super::{Events, Pool};
-use crate::entities::{
-    EventRing, Headroom, MORE_HEADROOM, Packing, PoolDesc, RawPool, Scratch, Shelf,
-};
-use crate::gpu::{Gpu, GpuType, Receipts, Recorder};
+use crate::entities::{Headroom, Packing, PoolDesc, RawPool};
+use crate::gpu::{Gpu, GpuType, UndoLog};
 use crate::{Error, Result};
 
 /// Pools of entities, and the grids, kernels and event queues that work on them.
@@ -22,66 +17,11 @@ use crate::{Error, Result};
 pub struct World {
     pub(super) gpu: Gpu,
     pub(super) id: u32,
-    pub(super) seed: u64,
-    pub(super) clock: StepClock,
     pub(super) headroom: u32,
     pub(super) parts: Parts,
     pub(super) programs: Vec<Program>,
-    pub(super) receipts: Receipts<Undo>,
-    pub(super) savepoint: Savepoint,
-}
-
-/// What kernels work on.
-#[derive(Default)]
-pub(super) struct Parts {
-    pub pools: Vec<PoolPart>,
-    pub grids: Vec<GridPart>,
-    pub events: EventRing,
-    pub boards: Vec<Box<dyn AnyBoard>>,
-    pub colliders: Vec<CollidersPart>,
-    pub contacts: Vec<ContactsPart>,
-    pub scratch: Scratch,
-}
-
-pub(super) struct PoolPart {
-    pub raw: RawPool,
-    /// The grid whose slots are the pool's indices, if one has been built in this step.
-    pub sorted_by: Option<usize>,
-    /// Whether the records are still only in that grid. The next kernel over the pool reads them
-    /// from there, which puts the pool in order for free.
-    pub is_in_grid: bool,
-    /// Count the times that indices have changed, and that kernels have written records.
-    pub order: u64,
-    pub writes: u64,
-}
-
-impl Parts {
-    /// Puts a pool's records back in its own buffer.
-    pub fn bring_home(&mut self, recorder: &mut Recorder, pool: usize) -> Result<()> {
-        let PoolPart { raw, sorted_by, is_in_grid, .. } = &mut self.pools[pool];
-        match sorted_by.filter(|_| std::mem::take(is_in_grid)) {
-            Some(grid) => self.grids[grid].raw.export(recorder, false, &raw.shelf.records),
-            None => Ok(()),
-        }
-    }
-
-    /// The contacts that are remembered from step to step.
-    pub fn known_contacts(&mut self) -> impl Iterator<Item = &mut Shelf> {
-        self.contacts.iter_mut().filter_map(|contacts| Some(&mut contacts.log.as_mut()?.previous))
-    }
-
-    pub fn rows(&self, pool: usize) -> u32 {
-        self.pools[pool].raw.shelf.rows()
-    }
-
-    pub fn packing(&self, pool: usize) -> &Packing {
-        &self.pools[pool].raw.shelf.packing
-    }
-}
-
-/// What WGSL calls the record of a pool.
-pub(super) fn record_name(pool: usize) -> String {
-    format!("pool{pool}")
+    pub(super) undo_log: UndoLog<Vec<(PartName, Snapshot)>>,
+    pub(super) saved_resources: SavedResources,
 }
 
 impl World {
@@ -91,13 +31,11 @@ impl World {
         Self {
             gpu: gpu.clone(),
             id: WORLDS.fetch_add(1, Ordering::Relaxed),
-            seed,
-            clock: StepClock::default(),
             headroom: Headroom::DEFAULT,
-            parts: Parts::default(),
+            parts: Parts { clock: StepClock::new(seed), ..Default::default() },
             programs: Vec::new(),
-            receipts: Receipts::default(),
-            savepoint: Savepoint::default(),
+            undo_log: UndoLog::default(),
+            saved_resources: SavedResources::default(),
         }
     }
 
@@ -108,20 +46,15 @@ impl World {
 
     /// How many steps have been recorded.
     pub fn steps(&self) -> u64 {
-        self.clock.steps
+        self.parts.clock.steps
     }
 
     /// Adds an empty pool.
     pub fn pool<T: GpuType>(&mut self, desc: PoolDesc) -> Result<Pool<T>> {
         let index = self.parts.pools.len();
-        let raw = RawPool::new(&self.gpu, Packing::new(T::LAYOUT), &desc, self.seed, index)?;
-        self.parts.pools.push(PoolPart {
-            raw,
-            sorted_by: None,
-            is_in_grid: false,
-            order: 0,
-            writes: 0,
-        });
+        let raw =
+            RawPool::new(&self.gpu, Packing::new(T::LAYOUT), &desc, self.parts.clock.seed, index)?;
+        self.parts.pools.push(PoolPart::new(raw));
         Ok(Pool::new(self.id, index))
     }
 
@@ -132,28 +65,44 @@ impl World {
     }
 
     /// Takes in what has come back from the device. Never waits.
-    pub(super) fn catch_up(&mut self) -> Result<()> {
+    pub(super) fn poll(&mut self) -> Result<()> {
         self.undo_dropped()?;
-        self.parts.pools.iter_mut().try_for_each(|pool| pool.raw.catch_up())?;
-        self.parts.contacts.iter_mut().try_for_each(|contacts| contacts.raw.catch_up())?;
-        self.parts.events.catch_up()
+        self.parts.each().try_for_each(|part| part.poll())
+    }
+
+    fn undo_dropped(&mut self) -> Result<()> {
+        let dropped = self.undo_log.take_dropped();
+        for (name, snapshot) in dropped.latest.into_iter().flatten() {
+            let part = self.parts.named().into_iter().find(|(known, _)| *known == name);
+            part.into_iter()
+                .zip([snapshot])
+                .for_each(|((_, part), snapshot)| part.revert(snapshot));
+        }
+        for (name, snapshot) in dropped.earlier.iter().flatten() {
+            if self
+                .parts
+                .named()
+                .iter()
+                .any(|(known, part)| known == name && part.has_relied_on(snapshot))
+            {
+                return Err(Error::Simulation(
+                    "an encoder that held changes to a pool was dropped after a later step had been \
+                     recorded, so entities may be lost; drop it before recording the next"
+                        .into(),
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Fails if a step that has finished ran out of [headroom](World::set_headroom), made a position
     /// NaN, or was cut short by the driver. Each fault is reported once. Never waits.
     pub fn check(&mut self) -> Result<()> {
-        self.catch_up()?;
-        self.parts.pools.iter_mut().try_for_each(|pool| pool.raw.check(&self.gpu))?;
-        self.parts.events.check(&self.gpu)?;
-        for contacts in &mut self.parts.contacts {
-            let lacked_room = contacts.raw.shortage().is_some();
-            contacts.raw.check().map_err(|error| match lacked_room {
-                true => Error::Simulation(format!("{error}; {MORE_HEADROOM}")),
-                false => error,
-            })?;
+        self.poll()?;
+        for part in self.parts.each() {
+            let shortage = part.shortage(&self.gpu);
+            shortage.map_or(Ok(()), Err).and(part.check())?;
         }
-        self.programs.iter_mut().try_for_each(Program::check)?;
-        self.parts.colliders.iter_mut().try_for_each(|colliders| colliders.raw.check())?;
-        self.parts.grids.iter_mut().try_for_each(|grid| grid.raw.check())
+        self.programs.iter_mut().try_for_each(Program::check)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::clock::StepClock;
-use super::savepoint::Savepoint;
+use super::parts::StepClock;
+use super::saved_resources::SavedResources;
 use super::{EntityKernel, Pool, World};
 use crate::Result;
 use crate::entities::{Entity, Handle, Headroom, Packing};
@@ -14,7 +14,7 @@ pub struct Step<'a, 'encoder> {
     pub(super) world: &'a mut World,
     pub(super) recorder: &'a mut Recorder<'encoder>,
     /// Present if the step can be run again.
-    pub(super) savepoint: Option<&'a mut Savepoint>,
+    pub(super) savepoint: Option<&'a mut SavedResources>,
 }
 
 impl World {
@@ -62,35 +62,36 @@ impl World {
     ) -> Result<R> {
         let recorder = &mut Recorder::new(&self.gpu, encoder);
         self.begin_step(recorder, Headroom::Promised(self.headroom))?;
-        tick(&mut self.clock);
+        tick(&mut self.parts.clock);
         let result = self.finish_step(recorder, None, work)?;
         self.check().map(|()| result)
     }
 
     /// Makes room, and carries out the host's changes.
     pub(super) fn begin_step(&mut self, recorder: &mut Recorder, headroom: Headroom) -> Result<()> {
-        self.catch_up()?;
-        let undo = self.undo_point();
-        self.receipts.issue(recorder, undo);
+        self.poll()?;
+        let snapshots = self.parts.named().into_iter().map(|(name, part)| (name, part.snapshot()));
+        self.undo_log.push(recorder, snapshots.collect());
         for grid in &mut self.parts.grids {
             // When a pool grows depends on timing, and when a grid sorts must not.
             let pool = &self.parts.pools[grid.pool].raw;
-            if pool.breeds || pool.has_new_entities() {
+            if pool.receives_births || pool.has_new_entities() {
                 grid.raw.forget_order();
             }
         }
         self.make_room(recorder, headroom)?;
-        self.parts
-            .pools
-            .iter_mut()
-            .try_for_each(|pool| pool.raw.begin_step(recorder, &self.parts.scratch))
+        self.parts.pools.iter_mut().try_for_each(|pool| pool.raw.begin_step(recorder))?;
+        for (index, params) in std::mem::take(&mut self.parts.clock.queued) {
+            self.finish_step(recorder, None, |step| step.run_program(index, params))?;
+        }
+        Ok(())
     }
 
     /// Records the caller's work, and then the births, deaths and events.
     pub(super) fn finish_step<R>(
         &mut self,
         recorder: &mut Recorder,
-        savepoint: Option<&mut Savepoint>,
+        savepoint: Option<&mut SavedResources>,
         work: impl FnOnce(&mut Step) -> Result<R>,
     ) -> Result<R> {
         let result = work(&mut Step { world: self, recorder, savepoint });
@@ -98,16 +99,9 @@ impl World {
     }
 
     fn end_step(&mut self, recorder: &mut Recorder) -> Result<()> {
-        for index in 0..self.parts.pools.len() {
-            self.parts.bring_home(recorder, index)?;
-            let pool = &mut self.parts.pools[index];
-            pool.raw.end_step(recorder, &self.parts.scratch)?;
-            (pool.sorted_by, pool.order) = (None, pool.order + 1);
-        }
-        self.parts.grids.iter_mut().for_each(|grid| grid.built_after = None);
-        self.parts.colliders.iter_mut().for_each(|colliders| colliders.built_in_order = None);
-        self.parts.contacts.iter_mut().for_each(|contacts| contacts.found_in_order = None);
-        self.parts.events.end_step(recorder, self.clock.steps)
+        (0..self.parts.pools.len()).try_for_each(|pool| self.parts.write_back(recorder, pool))?;
+        let step = self.steps();
+        self.parts.each().try_for_each(|part| part.end_step(recorder, step))
     }
 }
 
@@ -134,24 +128,20 @@ impl<'encoder> Step<'_, 'encoder> {
         params: &P,
         bindings: &Bindings,
     ) -> Result<()> {
-        let index = kernel.0.index_in(self.world.id)?;
-        self.protect_all(|world| world.programs[index].written(bindings))?;
-        let World { seed, clock, parts, programs, .. } = self.world;
-        let random = clock.next_run(*seed, programs[index].file_name());
-        programs[index].run(
-            self.recorder,
-            parts,
-            (random, clock.steps),
-            params.bind(bindings.clone()),
-        )
+        self.run_program(kernel.0.index_in(self.world.id)?, params.bind(bindings.clone()))
+    }
+
+    fn run_program(&mut self, index: usize, bindings: Bindings) -> Result<()> {
+        self.protect_all(|world| world.programs[index].written(&bindings))?;
+        self.world.programs[index].run(self.recorder, &mut self.world.parts, bindings)
     }
 
     /// Has [`World::run`] put `buffer` back as it is now, should it have to run steps again. Call
     /// it before changing a buffer through [`Step::recorder`]; kernels' buffers need no call.
     pub fn protect<T: GpuType>(&mut self, buffer: &Buffer<T>) -> Result<()> {
-        self.savepoint.as_mut().map_or(Ok(()), |savepoint| {
-            savepoint.resources.protect_buffer(self.recorder, &buffer.cast())
-        })
+        self.savepoint
+            .as_mut()
+            .map_or(Ok(()), |savepoint| savepoint.protect_buffer(self.recorder, &buffer.cast()))
     }
 
     pub(super) fn protect_all(
@@ -160,14 +150,15 @@ impl<'encoder> Step<'_, 'encoder> {
     ) -> Result<()> {
         let Some(savepoint) = &mut self.savepoint else { return Ok(()) };
         let (buffers, textures) = written(self.world);
-        let saved = &mut savepoint.resources;
-        textures.iter().try_for_each(|texture| saved.protect_texture(self.recorder, texture))?;
-        buffers.iter().try_for_each(|buffer| saved.protect_buffer(self.recorder, buffer))
+        textures
+            .iter()
+            .try_for_each(|texture| savepoint.protect_texture(self.recorder, texture))?;
+        buffers.iter().try_for_each(|buffer| savepoint.protect_buffer(self.recorder, buffer))
     }
 
     /// One field of all of a pool's entities, enabled or not, as they are at this point.
     pub fn column<T, F: GpuType>(&mut self, pool: Pool<T>, field: &str) -> Result<Column<F>> {
-        self.world.parts.bring_home(self.recorder, pool.0.index_in(self.world.id)?)?;
+        self.world.parts.write_back(self.recorder, pool.0.index_in(self.world.id)?)?;
         self.world.column(pool, field)
     }
 
@@ -176,7 +167,7 @@ impl<'encoder> Step<'_, 'encoder> {
     /// step makes another.
     pub fn read<T: GpuType>(&mut self, pool: Pool<T>, handle: Handle) -> Result<EntityReadback<T>> {
         let (index, parts) = (pool.0.index_in(self.world.id)?, &mut self.world.parts);
-        parts.bring_home(self.recorder, index)?;
+        parts.write_back(self.recorder, index)?;
         Ok(EntityReadback {
             record: parts.pools[index].raw.fetch(self.recorder, handle)?,
             value: PhantomData,

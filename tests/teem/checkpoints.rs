@@ -121,7 +121,7 @@ fn a_world_of_another_shape_refuses_a_checkpoint_and_stays_as_it_was() {
     let (mut saved, mut world) = (Checkpoint::default(), World::new(gpu(), 0));
     let ants = world.pool(PoolDesc::default()).unwrap();
     world.spawn_copies(ants, Ant::default(), 9).and(world.save_blocking(&mut saved)).unwrap();
-    fails(World::new(gpu(), 0).restore_blocking(&saved), &["more than this world's 0 pools"]);
+    fails(World::new(gpu(), 0).restore_blocking(&saved), &["number of pools is 1", "has 0"]);
 
     let mut small = World::new(gpu(), 0);
     small.pool::<Ant>(PoolDesc { capacity: 8, overflow: Overflow::Refuse }).unwrap();

@@ -78,7 +78,7 @@ fn many_wolves_and_one_sheep_make_one_meal() {
 
 #[test]
 fn a_kernel_sees_its_own_pool_as_it_was_before() {
-    // Up to 16 need no directory, and one workgroup can list 256.
+    // Up to 16 need no lookup table, and one workgroup can list 256.
     [3, 16, 17, 256, 257, 5000].into_iter().for_each(pass_meals_round_a_ring);
 }
 

@@ -8,7 +8,7 @@ use teem::glam::{UVec2, uvec2};
 use teem::gpu::Gpu;
 use teem::lattice::Cells;
 use teem::sims::life::Pattern;
-use teem::sims::{Model, Setting, Setup, Shape, State};
+use teem::sims::{Model, Setting, Setup, State, StateKind};
 
 use crate::common::{fails, gpu};
 
@@ -164,8 +164,8 @@ fn a_saved_board_loads_as_it_was() {
     .unwrap();
     let state = wave.run_blocking(9).and(wave.state_blocking()).unwrap();
     write_state(&folder.path().join("wave.npy"), &state).unwrap();
-    assert_eq!(read_state(&folder.path().join("wave.npy"), Shape::Levels).unwrap(), state);
-    fails(read_state(&folder.path().join("a.npy"), Shape::Levels), &["(height, width, 2)"]);
+    assert_eq!(read_state(&folder.path().join("wave.npy"), StateKind::Levels).unwrap(), state);
+    fails(read_state(&folder.path().join("a.npy"), StateKind::Levels), &["(height, width, 2)"]);
 }
 
 #[test]

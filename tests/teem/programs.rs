@@ -387,7 +387,7 @@ fn check_program(gpu: &Gpu, seed: u64) -> teem::Result<[usize; 2]> {
         [Sight::ReadsSlots, Sight::Interacts][seed as usize / 2 % 2],
     ];
     let kernels = sights.map(|sight| Kernel::at_random(random, sight));
-    let (plan, through_run) = (Plan::ALL[seed as usize % Plan::ALL.len()], seed % 2 == 0);
+    let (plan, through_run) = (Plan::ALL[seed as usize % Plan::ALL.len()], seed.is_multiple_of(2));
 
     let mut world = World::new(gpu, seed);
     let desc = PoolDesc { capacity: random.u32(..4), ..Default::default() };

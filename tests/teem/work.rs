@@ -72,8 +72,12 @@ fn a_long_run_of_passes_goes_in_several_submits() {
         .kernel(pool, wgsl("fn update(me: ptr<function, u32>) { *me += 1u; }"))
         .build()
         .unwrap();
-    world.spawn(pool, 0u32).unwrap();
-    gpu.run_blocking(|recorder| world.advance(recorder.encoder(), 2500, |step| step.run(age, &())))
+    let first = world.spawn(pool, 0u32).unwrap();
+    // Each read ends a pass.
+    world
+        .run_blocking(1, |step| {
+            (0..2500).try_for_each(|_| step.run(age, &()).and(step.read(pool, first)).map(drop))
+        })
         .unwrap();
     let work = gpu.usage().work;
     assert!(work.passes >= 2500 && work.submits * 256 >= work.passes, "{work:?}");

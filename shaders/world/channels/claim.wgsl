@@ -1,4 +1,4 @@
-// Claims on one field of the pool `THIS`. Its ledger has two words for each entity: the best ticket,
+// Claims on one field of the pool `THIS`. Its accumulator has two words for each entity: the best ticket,
 // and the highest priority. If the kernel gives priorities, the tickets wait in a list until the
 // highest is known.
 

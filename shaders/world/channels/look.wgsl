@@ -8,11 +8,11 @@ fn THIS_handle_at(index: u32) -> Handle { return THIS_handle_of(THIS_records[ind
 fn THIS_is_alive(handle: Handle) -> bool { return THIS_find(handle) != NOBODY; }
 
 fn THIS_find(handle: Handle) -> u32 {
-    let directory = channel_word(SLOT);
-    if directory != 0u {
-        return THIS_look_up(directory, THIS_count(), handle);
+    let lookup_table = channel_word(SLOT);
+    if lookup_table != 0u {
+        return THIS_look_up(lookup_table, THIS_count(), handle);
     }
-    // A pool of a few has no directory. Stepping back from the first gives `NOBODY`.
+    // A pool of a few has no lookup table. Stepping back from the first gives `NOBODY`.
     var index = THIS_count() - 1u;
     while index != NOBODY && !same_handle(THIS_handle_at(index), handle) {
         index--;

@@ -1,5 +1,5 @@
 // Reads contacts, and writes each as a record whose tag is a fingerprint of its pair of handles,
-// by which a directory can find it again. One invocation is one contact.
+// by which a lookup table can find it again. One invocation is one contact.
 
 var<uniform> count: u32;
 var<storage, read> contacts: array<Contact>;
@@ -19,5 +19,5 @@ fn remember(@builtin(global_invocation_id) id: vec3u) {
     let a = select(it.owner_a, it.owner_b, swaps);
     let b = select(it.owner_b, it.owner_a, swaps);
     let event = ContactEvent(Handle(b.x, b.y), 0u, select(it.normal, -it.normal, swaps), it.depth, it.time);
-    shelf_records[index] = shelf_pack(KnownContact(Handle(a.x, a.y), event), vec3(threefry(a, b) & vec2(ENTITY_ID_BITS, ~0u), 0u));
+    storage_records[index] = storage_pack(KnownContact(Handle(a.x, a.y), event), vec3(threefry(a, b) & vec2(ENTITY_ID_BITS, ~0u), 0u));
 }

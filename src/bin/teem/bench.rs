@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use teem::formats::{check_output, write_bar_chart};
 use teem::gpu::Work;
-use teem::sims::{Model, Population, Shape, Table};
+use teem::sims::{Model, Population, StateKind, Table};
 use teem::workloads::{Effort, Figure, Runs, WORKLOADS, Workload, capacities, step_work};
 use teem::{Error, Result};
 
@@ -86,7 +86,7 @@ impl Bench {
         for workload in progress.wrap_iter(workloads.into_iter()) {
             progress.set_message(workload.name);
             let shape = Model::named(workload.name).map_or(
-                Shape::Table(Table::POINTS, Population::of("points", workload.count.into())),
+                StateKind::Table(Table::POINTS, Population::of("points", workload.count.into())),
                 |model| model.shape,
             );
             for figure in

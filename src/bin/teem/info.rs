@@ -4,7 +4,7 @@ use serde_json::json;
 use teem::Result;
 use teem::gpu::adapters;
 use teem::lattice::BoardDesc;
-use teem::sims::{MODELS, Model, Shape};
+use teem::sims::{MODELS, Model, StateKind};
 
 use crate::backend::Backend;
 use crate::report::Report;
@@ -39,11 +39,11 @@ pub fn info(backend: Backend) -> Result<Report> {
     section(&mut report, "limits", "", &limits);
 
     let largest = |model: &Model| match model.shape {
-        Shape::Table(_, population) | Shape::Output(_, population) => {
+        StateKind::Table(_, population) | StateKind::Output(_, population) => {
             (model.name, population.most(gpu.as_ref()))
         }
-        Shape::Pattern => (model.name, 8 * BoardDesc::most_bytes()),
-        Shape::Levels => (model.name, BoardDesc::most_bytes() / 4),
+        StateKind::Pattern => (model.name, 8 * BoardDesc::most_bytes()),
+        StateKind::Levels => (model.name, BoardDesc::most_bytes() / 4),
     };
     section(
         &mut report,

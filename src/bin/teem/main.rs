@@ -86,7 +86,7 @@ fn is_callers_fault(error: &Error) -> bool {
         InvalidFilename, InvalidInput, IsADirectory, NotADirectory, NotFound, PermissionDenied,
     };
     match error {
-        Error::Input(_) | Error::TooLarge { .. } => true,
+        Error::Input(_) | Error::TooLarge { .. } | Error::CheckpointMismatch { .. } => true,
         Error::Io { source, .. } => matches!(
             source.kind(),
             NotFound

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use teem::formats::{read_checkpoint, read_settings, read_state, read_table};
 use teem::lattice::BoardDesc;
 use teem::sims::barrage::Input;
-use teem::sims::{MODELS, Model, Setting, Setup, Shape};
+use teem::sims::{MODELS, Model, Setting, Setup, StateKind};
 use teem::spatial::Plan;
 use teem::world::Checkpoint;
 use teem::{Error, Result};
@@ -63,14 +63,14 @@ impl SetupArguments {
     }
 
     /// Reads the files, for the benchmark `name` whose state has this shape.
-    pub fn read(&self, name: &str, shape: Shape) -> Result<Setup> {
+    pub fn read(&self, name: &str, shape: StateKind) -> Result<Setup> {
         if self.resume.is_some() {
             return Err(Error::Input("a benchmark takes --load, but not --resume".into()));
         }
         self.read_files(name, shape)
     }
 
-    fn read_files(&self, name: &str, shape: Shape) -> Result<Setup> {
+    fn read_files(&self, name: &str, shape: StateKind) -> Result<Setup> {
         let mut settings =
             self.config.as_ref().map_or(Ok(Vec::new()), |config| read_settings(config, name))?;
         for setting in &self.settings {

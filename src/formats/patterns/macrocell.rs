@@ -16,12 +16,12 @@ pub(super) struct Tree {
 struct Node {
     /// Its side is 2 to this power.
     level: u32,
-    shape: Shape,
+    content: Content,
     /// Of its own cells, so that a tree can be sized without being unfolded.
     extent: Extent,
 }
 
-enum Shape {
+enum Content {
     /// Eight rows of eight bits.
     Leaf([u8; 8]),
     /// The states of a square of four cells.
@@ -37,7 +37,7 @@ fn quarter(index: usize, level: u32) -> I64Vec2 {
 impl Tree {
     pub fn read(text: &str) -> Result<Self, String> {
         let mut tree = Self {
-            nodes: vec![Node { level: 0, shape: Shape::States([0; 4]), extent: Extent::EMPTY }],
+            nodes: vec![Node { level: 0, content: Content::States([0; 4]), extent: Extent::EMPTY }],
             rule: None,
         };
         for (number, line) in lines(text).map(|(number, line)| (number, line.trim())) {
@@ -49,15 +49,15 @@ impl Tree {
                 } else {
                     tree.parse_branch(line)
                 };
-                let (level, shape) = parsed.map_err(|why| format!("line {number}: {why}"))?;
-                let extent = tree.extent_of(level, &shape);
-                tree.nodes.push(Node { level, shape, extent });
+                let (level, content) = parsed.map_err(|why| format!("line {number}: {why}"))?;
+                let extent = tree.extent_of(level, &content);
+                tree.nodes.push(Node { level, content, extent });
             }
         }
         Ok(tree)
     }
 
-    fn parse_branch(&self, line: &str) -> Result<(u32, Shape), String> {
+    fn parse_branch(&self, line: &str) -> Result<(u32, Content), String> {
         let numbers: Option<Vec<u32>> =
             line.split_whitespace().map(|word| word.parse().ok()).collect();
         let Some(&[level @ 1..=DEEPEST, a, b, c, d]) = numbers.as_deref() else {
@@ -71,22 +71,22 @@ impl Tree {
         };
         match level {
             1 if parts.iter().all(|&state| state < 256) => {
-                Ok((level, Shape::States(parts.map(|state| state as u8))))
+                Ok((level, Content::States(parts.map(|state| state as u8))))
             }
             2.. if parts.iter().all(is_quarter) => {
-                Ok((level, Shape::Quarters(parts.map(|part| part as usize))))
+                Ok((level, Content::Quarters(parts.map(|part| part as usize))))
             }
             _ => Err("a node's parts must be states, or earlier nodes of half its size".to_owned()),
         }
     }
 
-    fn extent_of(&self, level: u32, shape: &Shape) -> Extent {
+    fn extent_of(&self, level: u32, content: &Content) -> Extent {
         let mut extent = Extent::EMPTY;
-        match shape {
-            Shape::Quarters(parts) => (0..4).for_each(|index| {
+        match content {
+            Content::Quarters(parts) => (0..4).for_each(|index| {
                 self.nodes[parts[index]].outline(quarter(index, level), &mut extent)
             }),
-            _ => self.paint_shape(level, shape, I64Vec2::ZERO, &mut extent),
+            _ => self.paint_shape(level, content, I64Vec2::ZERO, &mut extent),
         }
         extent
     }
@@ -104,21 +104,27 @@ impl Tree {
     }
 
     pub fn paint(&self, canvas: &mut impl Canvas) {
-        self.paint_shape(self.root().level.max(1), &self.root().shape, I64Vec2::ZERO, canvas);
+        self.paint_shape(self.root().level.max(1), &self.root().content, I64Vec2::ZERO, canvas);
     }
 
-    fn paint_shape(&self, level: u32, shape: &Shape, corner: I64Vec2, canvas: &mut impl Canvas) {
-        match shape {
-            Shape::Leaf(rows) => {
+    fn paint_shape(
+        &self,
+        level: u32,
+        content: &Content,
+        corner: I64Vec2,
+        canvas: &mut impl Canvas,
+    ) {
+        match content {
+            Content::Leaf(rows) => {
                 let cells = (0..8)
                     .flat_map(|y| (0..8).map(move |x| (x, y)))
                     .filter(|&(x, y)| rows[y as usize] >> x & 1 == 1);
                 cells.for_each(|(x, y)| canvas.paint(corner + I64Vec2::new(x, y), 1, 1));
             }
-            Shape::States(states) => (0..4)
+            Content::States(states) => (0..4)
                 .filter(|&index| states[index] > 0)
                 .for_each(|index| canvas.paint(corner + quarter(index, 1), 1, states[index])),
-            Shape::Quarters(parts) => {
+            Content::Quarters(parts) => {
                 for (index, node) in parts
                     .iter()
                     .map(|&part| &self.nodes[part])
@@ -127,7 +133,7 @@ impl Tree {
                 {
                     self.paint_shape(
                         node.level,
-                        &node.shape,
+                        &node.content,
                         corner + quarter(index, level),
                         canvas,
                     );
@@ -148,7 +154,7 @@ impl Node {
     }
 }
 
-fn parse_leaf(line: &str) -> Result<(u32, Shape), String> {
+fn parse_leaf(line: &str) -> Result<(u32, Content), String> {
     let mut rows = [0; 8];
     for (y, row) in line.split('$').enumerate() {
         for (x, cell) in row.chars().enumerate() {
@@ -160,5 +166,5 @@ fn parse_leaf(line: &str) -> Result<(u32, Shape), String> {
             rows[y] |= u8::from(cell == '*') << x;
         }
     }
-    Ok((3, Shape::Leaf(rows)))
+    Ok((3, Content::Leaf(rows)))
 }

@@ -14,8 +14,8 @@ use glam::{I64Vec2, UVec2};
 
 use super::{extension, npy, read_bytes, write_whole};
 use crate::lattice::{BoardDesc, Cells, RuleOnBoard};
+use crate::sims::Pattern;
 use crate::sims::Setting;
-use crate::sims::life::Pattern;
 use crate::{Error, Result};
 
 /// The extensions that patterns are written as.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::entities::{Handle, PoolDesc};
 use crate::gpu::{Bindings, Gpu, Shader};
-use crate::sims::{ModelEvent, Show};
+use crate::sims::{ModelEvent, State, Table, WorldModel};
 use crate::world::{Checkpoint, EntityKernel, Events, Pool, Step, World};
 use crate::{Result, gpu_struct, wgsl};
 
@@ -264,10 +264,6 @@ impl Game for Barrage {
         self.read_blocking()
     }
 
-    fn show(played: &mut Played<Self>) -> Option<&mut dyn Show> {
-        Some(played)
-    }
-
     fn events(&mut self) -> Result<Vec<ModelEvent>> {
         self.drain()
     }
@@ -278,13 +274,33 @@ impl Game for Barrage {
             self.world.status(self.bullets)?.count,
         ))
     }
+}
 
-    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
-        checkpoint.put_number("count", self.strays.into());
-        self.world.save_blocking(checkpoint)
+impl WorldModel for Played<Barrage> {
+    fn stepping(&mut self) -> Result<(&mut World, impl FnMut(&mut Step) -> Result<()>)> {
+        let (play, pilot) = (self.game.stepper()?, &self.pilot);
+        Ok((&mut self.game.world, move |step: &mut Step| play(step, pilot.input(step.number()))))
     }
 
-    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        self.world.restore_blocking(checkpoint)
+    fn entities_blocking(&mut self) -> Result<State> {
+        self.table_blocking()
+    }
+
+    fn totals_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        self.scores_blocking()
+    }
+
+    fn save_extras(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        checkpoint.put_number("count", self.game.strays.into());
+        self.save_input(checkpoint);
+        Ok(())
+    }
+
+    fn restore_extras(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.restore_input(checkpoint)
+    }
+
+    fn inputs(&self) -> Option<Table> {
+        self.input_table()
     }
 }

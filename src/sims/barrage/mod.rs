@@ -16,7 +16,7 @@ pub use played::{Game, Played};
 pub use reference::Arena;
 pub use rules::{BarrageParams, MOST_PATTERNS, Pattern, Rules};
 
-use super::{Model, Population, Setup, Shape, Simulation, Table};
+use super::{Model, Population, Setup, Simulation, StateKind, Table};
 use crate::entities::{Entity, Handle};
 use crate::gpu::Gpu;
 use crate::{Result, gpu_struct};
@@ -34,7 +34,7 @@ pub const MODEL: Model = Model {
     name: "barrage",
     about: "a 2D shooter; --count N keeps N more bullets flying, and the player alive",
     noun: "entities",
-    shape: Shape::Output(COLUMNS, POPULATION),
+    shape: StateKind::Output(COLUMNS, POPULATION),
     has_player: true,
     parameters: Rules::list,
     start,

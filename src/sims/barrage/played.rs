@@ -4,7 +4,7 @@ use super::show::Scenery;
 use super::{EVENT_KINDS, Input, Pilot, Player, Rules, Scene};
 use crate::Result;
 use crate::error::ensure;
-use crate::sims::{Live, ModelEvent, Parameter, Setting, Show, Simulation, State, Table};
+use crate::sims::{Live, ModelEvent, Parameter, Setting, State, Table};
 use crate::world::Checkpoint;
 
 /// The game on either back end.
@@ -29,20 +29,9 @@ pub trait Game: Sized {
 
     /// The player, and how many of the enemies' bullets there are.
     fn summary_blocking(&mut self) -> Result<(Player, u32)>;
-
-    /// As [`Simulation::save_blocking`].
-    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()>;
-
-    /// As [`Simulation::restore_blocking`].
-    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()>;
-
-    /// As [`Simulation::show`].
-    fn show(_played: &mut Played<Self>) -> Option<&mut dyn Show> {
-        None
-    }
 }
 
-/// A game and its pilot. On a device it is a [`Show`], in which a person can take over.
+/// A game and its pilot. On a device it is a [`Show`](crate::sims::Show), in which a person can take over.
 pub struct Played<G> {
     /// The game.
     pub game: G,
@@ -76,16 +65,13 @@ impl<G: Game> Live for Played<G> {
     }
 }
 
-impl<G: Game> Simulation for Played<G> {
-    fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        self.game.play_blocking(steps, &|step| self.pilot.input(step))
-    }
-
-    fn state_blocking(&mut self) -> Result<State> {
+/// What is the same on both back ends.
+impl<G: Game> Played<G> {
+    pub(super) fn table_blocking(&mut self) -> Result<State> {
         Ok(State::Table(self.game.scene_blocking()?.table()))
     }
 
-    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
+    pub(super) fn sorted_events(&mut self) -> Result<Vec<ModelEvent>> {
         let mut events = self.game.events()?;
         events.sort_by_key(|event| {
             (
@@ -99,7 +85,7 @@ impl<G: Game> Simulation for Played<G> {
         Ok(events)
     }
 
-    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+    pub(super) fn scores_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
         let (player, bullets) = self.game.summary_blocking()?;
         let survived = f64::from(player.age) / 60.0;
         Ok(vec![
@@ -111,7 +97,7 @@ impl<G: Game> Simulation for Played<G> {
         ])
     }
 
-    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+    pub(super) fn save_input(&self, checkpoint: &mut Checkpoint) {
         if let Some(inputs) = &self.pilot.recording {
             checkpoint.put(
                 "barrage.input",
@@ -122,10 +108,9 @@ impl<G: Game> Simulation for Played<G> {
                     .collect::<Vec<_>>(),
             );
         }
-        self.game.save_blocking(checkpoint)
     }
 
-    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+    pub(super) fn restore_input(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         ensure!(
             checkpoint.pool::<Player>(0)?.entities.len() == 1,
             "the checkpoint does not have one player"
@@ -136,14 +121,10 @@ impl<G: Game> Simulation for Played<G> {
             self.pilot.recording =
                 Some(Input::from_table(&Table::of(Input::COLUMNS[0], rows.into_iter())));
         }
-        self.game.restore_blocking(checkpoint)
+        Ok(())
     }
 
-    fn recording(&self) -> Option<Table> {
+    pub(super) fn input_table(&self) -> Option<Table> {
         Some(Input::to_table((1..=self.steps()).map(|step| self.pilot.input(step))))
-    }
-
-    fn show(&mut self) -> Option<&mut dyn Show> {
-        G::show(self)
     }
 }

@@ -6,10 +6,10 @@ use std::f64::consts::TAU;
 use glam::{DVec2, Vec2};
 
 use super::rules::in_steps;
-use super::{Bullet, Enemy, Game, Input, Pattern, Player, Rules, Scene, plain_id};
+use super::{Bullet, Enemy, Game, Input, Pattern, Played, Player, Rules, Scene, plain_id};
 use crate::Result;
 use crate::entities::{Entity, Handle, Random, Spawned};
-use crate::sims::ModelEvent;
+use crate::sims::{ModelEvent, Simulation, State, Table};
 use crate::world::{Checkpoint, SavedPool};
 
 const DT: f32 = 1.0 / 60.0;
@@ -40,7 +40,7 @@ pub struct Arena {
 
 /// A step's newborn, with their keys and the extensions of those.
 #[derive(Default)]
-struct Nursery {
+struct Newborn {
     enemies: Vec<([u32; 2], Enemy)>,
     shots: Vec<([u32; 2], Bullet)>,
     bullets: Vec<([u32; 2], Bullet)>,
@@ -120,11 +120,11 @@ impl Arena {
             return;
         }
 
-        let mut nursery = Nursery::default();
-        self.move_player(input.tamed(), &mut nursery);
-        self.move_enemies(&mut nursery);
+        let mut newborn = Newborn::default();
+        self.move_player(input.tamed(), &mut newborn);
+        self.move_enemies(&mut newborn);
         self.move_shots();
-        let hits = self.move_bullets(&mut nursery);
+        let hits = self.move_bullets(&mut newborn);
 
         let player = &mut self.scene.player.value;
         player.energy -=
@@ -134,9 +134,9 @@ impl Arena {
             self.events.push(event(self.steps, "game_over", [0, 0], player.position));
         }
         let [enemies, shots, bullets] = &mut self.births;
-        join(&mut self.scene.enemies, nursery.enemies, enemies, &mut self.extensions);
-        join(&mut self.scene.shots, nursery.shots, shots, &mut self.extensions);
-        join(&mut self.scene.bullets, nursery.bullets, bullets, &mut self.extensions);
+        join(&mut self.scene.enemies, newborn.enemies, enemies, &mut self.extensions);
+        join(&mut self.scene.shots, newborn.shots, shots, &mut self.extensions);
+        join(&mut self.scene.bullets, newborn.bullets, bullets, &mut self.extensions);
         if self.extensions.0.len() > 2 * self.scene.bullets.len() + 4096 {
             let living = self.handles().into_iter().flatten();
             let kept = living.map(|handle| ([handle.key, handle.id], self.extensions.of(handle)));
@@ -152,7 +152,7 @@ impl Arena {
         [of(&self.scene.enemies), of(&self.scene.shots), of(&self.scene.bullets)]
     }
 
-    fn move_player(&mut self, input: Input, nursery: &mut Nursery) {
+    fn move_player(&mut self, input: Input, newborn: &mut Newborn) {
         let (params, random) =
             (&self.rules.params, Random::of_kernel(self.seed, self.steps, "player.wgsl", 0));
         let Entity { handle: Handle { key, .. }, value: me, .. } = &mut self.scene.player;
@@ -166,7 +166,7 @@ impl Arena {
             (me.energy, me.next_shot) =
                 (me.energy - params.shot_cost, me.age + in_steps(params.shot_cooldown));
             let velocity = params.shot_speed * direction_to(me.position, input.aim);
-            nursery.shots.push((
+            newborn.shots.push((
                 child_key(random, *key, SHOTS, 0),
                 Bullet {
                     position: me.position,
@@ -195,14 +195,14 @@ impl Arena {
                 .scan(0, |sum, weight| Some(std::mem::replace(sum, *sum + weight) + weight))
                 .take_while(|&sum| sum <= draw)
                 .count() as u32;
-            nursery.enemies.push((
+            newborn.enemies.push((
                 child_key(random, *key, ENEMIES, 0),
                 Enemy { position, heading: Vec2::ZERO - outwards, age: 0, next_volley: 0, pattern },
             ));
         }
     }
 
-    fn move_enemies(&mut self, nursery: &mut Nursery) {
+    fn move_enemies(&mut self, newborn: &mut Newborn) {
         let (params, random) =
             (&self.rules.params, Random::of_kernel(self.seed, self.steps, "enemy.wgsl", 0));
         self.scene.enemies.retain_mut(|Entity { handle, value: me, .. }| {
@@ -232,7 +232,7 @@ impl Arena {
                         steps_left: in_steps(pattern.life),
                         mark: 0,
                     };
-                    nursery.bullets.push((child_key(random, handle.key, BULLETS, i), bullet));
+                    newborn.bullets.push((child_key(random, handle.key, BULLETS, i), bullet));
                 }
                 me.next_volley = me.age + in_steps(pattern.cooldown);
             }
@@ -277,7 +277,7 @@ impl Arena {
     }
 
     /// Returns how many hit the player.
-    fn move_bullets(&mut self, nursery: &mut Nursery) -> usize {
+    fn move_bullets(&mut self, newborn: &mut Newborn) -> usize {
         let (params, random, events) = (
             &self.rules.params,
             Random::of_kernel(self.seed, self.steps, "bullet.wgsl", 0),
@@ -310,7 +310,7 @@ impl Arena {
             );
             let stays = !hits && me.steps_left > 0;
             if !stays && me.mark != 0 {
-                nursery.bullets.push((
+                newborn.bullets.push((
                     child_key(random(), handle.key, BULLETS, 0),
                     Bullet { position: me.position, mark: 1, ..Default::default() },
                 ));
@@ -379,8 +379,41 @@ impl Game for Arena {
     fn summary_blocking(&mut self) -> Result<(Player, u32)> {
         Ok((self.scene.player.value, self.scene.bullets.len() as u32))
     }
+}
+
+impl Simulation for Played<Arena> {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        self.game.play_blocking(steps, &|step| self.pilot.input(step))
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        self.table_blocking()
+    }
+
+    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
+        self.sorted_events()
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        self.scores_blocking()
+    }
 
     fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        self.save_input(checkpoint);
+        self.game.save(checkpoint)
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.restore_input(checkpoint).and_then(|()| self.game.restore(checkpoint))
+    }
+
+    fn recording(&self) -> Option<Table> {
+        self.input_table()
+    }
+}
+
+impl Arena {
+    fn save(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let (Scene { player, enemies, shots, bullets }, births) = (self.scene.clone(), self.births);
         checkpoint.put_number("count", self.strays.into());
         checkpoint.put_pool(0, &SavedPool { entities: vec![player], spawned: 1, births: 0 });
@@ -397,7 +430,7 @@ impl Game for Arena {
         Ok(())
     }
 
-    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+    fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         fn by_id<T>(
             mut pool: SavedPool<T>,
             saved: Vec<u32>,

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::gpu::Gpu;
 use crate::render::{Camera, Canvas, Facing, Instances, Look, Mesh, Shape};
 use crate::sims::particles::Bursts;
-use crate::sims::{Controls, Hud, Live, ModelEvent, Show, Simulation};
+use crate::sims::{Controls, Hud, Live, ModelEvent, Show};
 use crate::world::EntityReadback;
 
 const SHOT_COLOR: Vec4 = Vec4::new(0.188, 0.925, 0.153, 1.0);
@@ -236,6 +236,6 @@ impl Show for Played<Barrage> {
     }
 
     fn take_events(&mut self) -> Result<Vec<ModelEvent>> {
-        self.drain()
+        self.sorted_events()
     }
 }

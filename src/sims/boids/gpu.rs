@@ -6,10 +6,10 @@ use glam::{Vec3, Vec4};
 
 use super::{Boid, BoidsParams};
 use crate::entities::PoolDesc;
-use crate::gpu::{Buffer, Column, Gpu, Receipts, Recorder, Shader};
+use crate::gpu::{Buffer, Column, Gpu, Shader};
 use crate::parallel::Reduce;
 use crate::render::Mesh;
-use crate::sims::{Live, Parameter, Parameters, Show, Simulation, State};
+use crate::sims::{Live, Parameter, Parameters, State, WorldModel};
 use crate::spatial::{Axis, GridDesc, Plan};
 use crate::world::{Checkpoint, EntityKernel, Pool, PoolGrid, Step, World};
 use crate::{Result, gpu_struct, wgsl};
@@ -49,10 +49,6 @@ pub struct Boids {
     fly: EntityKernel<Rules>,
     /// The ids of the flock, oldest first.
     ids: Vec<Range<u32>>,
-    /// The ids that have yet to be given a place.
-    unplaced: Vec<Range<u32>>,
-    /// Those whose encoder may yet be dropped.
-    placed: Receipts<Range<u32>>,
     /// The box around the boids that were added as they are.
     added: [Vec3; 2],
 }
@@ -82,8 +78,6 @@ impl Boids {
             scatter,
             fly,
             ids: Vec::new(),
-            unplaced: Vec::new(),
-            placed: Receipts::default(),
             dart: None,
             added: NOWHERE,
         })
@@ -111,7 +105,11 @@ impl Boids {
                 .spawn_copies(self.pool, Boid { position: Vec3::ZERO, velocity: Vec3::X }, more)?
                 .ids();
             self.ids.push(ids.clone());
-            self.unplaced.push(ids);
+            let half_box = self.params.half_box(count);
+            self.world.run_before_step(
+                self.scatter,
+                &Scatter { first_id: ids.start, end_id: ids.end, half_box },
+            )?;
         }
         while let Some(extra @ 1..) = self.count().checked_sub(count) {
             let Some(newest) = self.ids.pop() else { break };
@@ -124,45 +122,23 @@ impl Boids {
 
     /// Records one step into the caller's encoder.
     pub fn step(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        self.place_new(encoder)?;
-        let step = self.stepper()?;
-        self.world.step(encoder, step)
+        self.record_steps(encoder, 1)
     }
 
     /// Submits steps, and resolves when they have finished.
     pub async fn run(&mut self, steps: u64) -> Result<()> {
-        if self.has_unplaced() {
-            self.world.gpu().clone().run(|recorder| self.place_new(recorder.encoder())).await?;
-        }
         let step = self.stepper()?;
         self.world.run(steps, step).await
     }
 
     /// Resolves to the flock, oldest first.
     pub async fn read(&mut self) -> Result<Vec<Boid>> {
-        self.run(0).await?;
         Ok(self.world.read(self.pool).await?.iter().map(|entity| entity.value).collect())
     }
 
     /// The blocking twin of [`Boids::read`].
     pub fn read_blocking(&mut self) -> Result<Vec<Boid>> {
         pollster::block_on(self.read())
-    }
-
-    fn has_unplaced(&mut self) -> bool {
-        self.unplaced.splice(..0, self.placed.take_dropped().latest.into_iter().rev());
-        !self.unplaced.is_empty()
-    }
-
-    pub(super) fn place_new(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        let half_box = self.params.half_box(self.count());
-        while self.has_unplaced() {
-            let ids = self.unplaced.remove(0);
-            let scatter = Scatter { first_id: ids.start, end_id: ids.end, half_box };
-            self.placed.issue(&mut Recorder::new(self.world.gpu(), encoder), ids);
-            self.world.edit(encoder, |step| step.run(self.scatter, &scatter))?;
-        }
-        Ok(())
     }
 
     /// What records a step under the present parameters.
@@ -225,21 +201,16 @@ impl Live for Boids {
     }
 }
 
-impl Simulation for Boids {
-    fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        pollster::block_on(self.run(steps))
+impl WorldModel for Boids {
+    fn stepping(&mut self) -> Result<(&mut World, impl FnMut(&mut Step) -> Result<()>)> {
+        self.stepper().map(|step| (&mut self.world, step))
     }
 
-    fn state_blocking(&mut self) -> Result<State> {
+    fn entities_blocking(&mut self) -> Result<State> {
         Ok(super::to_state(&self.read_blocking()?))
     }
 
-    fn show(&mut self) -> Option<&mut dyn Show> {
-        Some(self)
-    }
-
-    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        self.run_blocking(0)?;
+    fn totals_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
         let (gpu, count) = (self.world.gpu().clone(), self.count());
         let velocities = self.world.column::<_, Vec3>(self.pool, "velocity")?;
         let shader = Shader::new("boids").source(wgsl!("../../../shaders/sims/boids/measure.wgsl"));
@@ -265,23 +236,19 @@ impl Simulation for Boids {
         Ok(super::measures(count as usize, Vec4::from_slice(&sums).as_dvec4()))
     }
 
-    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
-        self.run_blocking(0)?;
+    fn save_extras(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
         checkpoint.put_number("count", self.count().into());
         checkpoint.put("boids.added", &[self.added]);
-        self.world.save_blocking(checkpoint)
+        Ok(())
     }
 
-    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+    fn restore_extras(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let mut ids: Vec<_> =
             checkpoint.pool::<Boid>(0)?.entities.iter().map(|boid| boid.handle.id).collect();
         ids.sort_unstable();
         self.ids =
             ids.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len() as u32).collect();
-        self.placed = Receipts::default();
-        (self.unplaced, self.added) =
-            (Vec::new(), checkpoint.value("boids.added").unwrap_or(NOWHERE));
-        // The grid keeps the saved order only if its settings do not change afterwards.
-        self.stepper().and_then(|_| self.world.restore_blocking(checkpoint))
+        self.added = checkpoint.value("boids.added").unwrap_or(NOWHERE);
+        Ok(())
     }
 }

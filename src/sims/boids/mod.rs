@@ -11,7 +11,7 @@ pub use gpu::Boids;
 pub use reference::Flock;
 pub use verify::compare_step;
 
-use super::{Model, Parameters, Population, Schema, Setup, Shape, Simulation, State, Table};
+use super::{Model, Parameters, Population, Schema, Setup, Simulation, State, StateKind, Table};
 use crate::gpu::Gpu;
 use crate::spatial::GridDesc;
 use crate::{Result, gpu_struct, parameters};
@@ -26,7 +26,7 @@ pub const MODEL: Model = Model {
     name: "boids",
     about: "a flock in a cube",
     noun: POPULATION.noun,
-    shape: Shape::Table(SCHEMA, POPULATION),
+    shape: StateKind::Table(SCHEMA, POPULATION),
     has_player: false,
     parameters: || BoidsParams::default().list(),
     start,

@@ -5,7 +5,7 @@ use glam::{Vec3, Vec4};
 use super::{Boids, POPULATION};
 use crate::Result;
 use crate::render::{Camera, Canvas, Instances, Look, Mesh, Shape, Tint};
-use crate::sims::{Setup, Show};
+use crate::sims::{Setup, Show, WorldModel};
 use crate::spatial::Plan;
 
 impl Show for Boids {
@@ -14,9 +14,7 @@ impl Show for Boids {
     }
 
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
-        self.place_new(encoder)?;
-        let step = self.stepper()?;
-        self.world.advance(encoder, steps, step)
+        self.record_steps(encoder, steps)
     }
 
     fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {

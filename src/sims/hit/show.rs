@@ -5,12 +5,12 @@ use glam::{Vec3, Vec4};
 use super::Hit;
 use super::gpu::Player;
 use crate::render::{Camera, Canvas, Instances, Look, Shape, Tint};
-use crate::sims::{Controls, Hud, ModelEvent, Show, Simulation};
+use crate::sims::{Controls, Hud, ModelEvent, Show, WorldModel};
 use crate::spatial::ColliderDesc;
 use crate::world::{PoolColliders, PoolContacts};
 use crate::{Result, wgsl};
 
-pub(super) const SPARKS: Vec3 = Vec3::new(1.0, 0.75, 0.3);
+const SPARKS: Vec3 = Vec3::new(1.0, 0.75, 0.3);
 
 /// The colliders, which only pictures need.
 #[derive(Clone, Copy)]
@@ -60,9 +60,7 @@ impl Show for Hit {
     }
 
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
-        self.place_targets(encoder)?;
-        let step = self.stepper()?;
-        self.world.advance(encoder, steps, step)
+        self.record_steps(encoder, steps)
     }
 
     fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {
@@ -117,6 +115,10 @@ impl Show for Hit {
     }
 
     fn take_events(&mut self) -> Result<Vec<ModelEvent>> {
-        self.drain()
+        let mut hits = self.world.drain(self.hits)?;
+        hits.sort_by_key(|hit| (hit.step, hit.source.id));
+        self.destroyed += hits.len();
+        hits.iter().for_each(|hit| self.bursts.note(hit.step, hit.value, 60, SPARKS));
+        Ok(hits.iter().map(|hit| super::hit_event(hit.step, hit.source.id, hit.value)).collect())
     }
 }

@@ -1,16 +1,15 @@
 //! Conway's Life, and every rule like it, on a board of any size.
 
-mod pattern;
 mod show;
 
 use glam::{IVec2, UVec2};
 
-pub use pattern::Pattern;
+pub use super::Pattern;
 
 use super::{
-    Live, Model, Parameter, ParameterValue, Parameters, Setup, Shape, Show, Simulation, State,
+    Live, Model, Parameter, ParameterValue, Parameters, Setup, Show, Simulation, State, StateKind,
 };
-use crate::gpu::{Gpu, Receipts, Recorder};
+use crate::gpu::{Gpu, Recorder, UndoLog};
 use crate::lattice::{
     BoardDesc, Cells, Edges, LifeBoard, Neighborhood, Rule, RuleOnBoard, reference,
 };
@@ -22,7 +21,7 @@ pub const MODEL: Model = Model {
     name: "life",
     about: "Conway's Life, and rules like it",
     noun: "live cells",
-    shape: Shape::Pattern,
+    shape: StateKind::Pattern,
     has_player: false,
     parameters: || LifeParams::default().list(),
     start,
@@ -83,7 +82,7 @@ struct OnDevice {
     /// What the next recorder is to do first.
     edits: Vec<Edit>,
     /// The edits and the steps from before each encoder that may yet be dropped.
-    receipts: Receipts<(Vec<Edit>, u64)>,
+    undo_log: UndoLog<(Vec<Edit>, u64)>,
     /// Where the mouse drew in the last frame.
     pen: Option<IVec2>,
 }
@@ -97,7 +96,7 @@ enum Edit {
 impl OnDevice {
     /// Takes back the edits and the `steps` of dropped encoders.
     fn undo_dropped(&mut self, steps: &mut u64) {
-        for (edits, earlier) in self.receipts.take_dropped().latest {
+        for (edits, earlier) in self.undo_log.take_dropped().latest {
             self.edits.splice(..0, edits);
             *steps = earlier;
         }
@@ -114,7 +113,7 @@ impl OnDevice {
                 Edit::Rule(rule) => self.board.set_rule(recorder, *rule),
             }?;
         }
-        self.receipts.issue(recorder, (edits, *steps));
+        self.undo_log.push(recorder, (edits, *steps));
         Ok(&mut self.board)
     }
 }
@@ -164,7 +163,7 @@ impl Life {
                         gpu: gpu.clone(),
                         board: LifeBoard::new(gpu, &desc, rule)?,
                         edits,
-                        receipts: Receipts::default(),
+                        undo_log: UndoLog::default(),
                         pen: None,
                     }))
                 }

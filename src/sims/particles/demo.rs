@@ -9,8 +9,8 @@ use super::show::Hand;
 use super::{Effect, Emitter, EmitterId, Group, Orbit, Orbiter, ParticleSystem};
 use crate::gpu::{Gpu, Recorder};
 use crate::sims::{
-    Live, Model, Parameter, Parameters, Population, Setting, Setup, Shape, Show, Simulation, State,
-    Table,
+    Live, Model, Parameter, Parameters, Population, Setting, Setup, Show, Simulation, State,
+    StateKind, Table,
 };
 use crate::world::Checkpoint;
 use crate::{Error, Result, parameters};
@@ -25,7 +25,7 @@ pub const MODEL: Model = Model {
     name: "particles",
     about: "particles that orbit moving emitters",
     noun: POPULATION.noun,
-    shape: Shape::Output(Table::POINTS[0], POPULATION),
+    shape: StateKind::Output(Table::POINTS[0], POPULATION),
     has_player: false,
     parameters: || ParticlesParams::default().list(),
     start,

@@ -253,5 +253,5 @@ impl Groups {
 }
 
 pub(super) fn stale() -> Error {
-    Error::Input("the group has been returned, or has ended".into())
+    Error::StaleHandle { what: "group" }
 }

@@ -10,7 +10,7 @@ use super::groups::{Brood, Clock, Groups, index_of, stale};
 use super::storage::{PAGE, Storage};
 use super::{Effect, Group};
 use crate::entities::Random;
-use crate::gpu::{Buffer, Gpu, GpuType, Kernel, Params, Receipts, Recorder, Shader, Source};
+use crate::gpu::{Buffer, Gpu, GpuType, Kernel, Params, Recorder, Shader, Source, UndoLog};
 use crate::render::{Canvas, Instances, Look};
 use crate::spatial::Collider;
 use crate::{Error, Result, gpu_struct, wgsl};
@@ -79,7 +79,7 @@ pub struct ParticleSystem<E = Emitter, A = ()> {
     /// The emitters that the GPU has yet to hear of.
     moved: Option<Range<u32>>,
     storage: Storage<E>,
-    receipts: Receipts<(Clock, Storage<E>)>,
+    undo_log: UndoLog<(Clock, Storage<E>)>,
     attributes: PhantomData<A>,
 }
 
@@ -122,7 +122,7 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
             emitters: Vec::new(),
             moved: None,
             storage: Storage::new(gpu)?,
-            receipts: Receipts::default(),
+            undo_log: UndoLog::default(),
             attributes: PhantomData,
         })
     }
@@ -163,10 +163,7 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
     }
 
     fn check_emitter(&self, id: EmitterId) -> Result<()> {
-        self.emitter_ids
-            .get(id)
-            .copied()
-            .ok_or_else(|| Error::Input("the emitter has been removed".into()))
+        self.emitter_ids.get(id).copied().ok_or(Error::StaleHandle { what: "emitter" })
     }
 
     /// Takes a group from the pool, which grows if it must. A burst whose particles all die is
@@ -267,7 +264,7 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
 
     /// The clock, without the updates whose encoders have been dropped.
     fn clock(&mut self) -> Result<Clock> {
-        if let Some((clock, storage)) = self.receipts.take_dropped().oldest("updated particles")? {
+        if let Some((clock, storage)) = self.undo_log.take_dropped().oldest("updated particles")? {
             // Time has passed all the same, and the next update makes up for it.
             (self.clock, self.storage) = (Clock { steps: self.clock.steps, ..clock }, storage);
             self.moved = Some(0..self.emitters.len() as u32);
@@ -278,7 +275,7 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
 
     fn update(&mut self, recorder: &mut Recorder, steps: u64) -> Result<()> {
         let clock = self.clock()?;
-        self.receipts.issue(recorder, (clock, self.storage.clone()));
+        self.undo_log.push(recorder, (clock, self.storage.clone()));
         let now = clock.steps + steps;
         self.clock = Clock { steps: now, updates: clock.updates.wrapping_add(1), updated: now };
         self.groups.remove_ended(now)?;

@@ -5,11 +5,13 @@ mod show;
 
 use glam::UVec2;
 
-pub use reference::Pond;
+use reference::Pond;
 
-use super::{Live, Model, Parameters, Setup, Shape, Show, Simulation, State};
+pub use super::Levels;
+
+use super::{Live, Model, Parameters, Setup, Show, Simulation, State, StateKind};
 use crate::error::ensure;
-use crate::gpu::{Bindings, Buffer, Gpu, Receipts, Recorder, Shader};
+use crate::gpu::{Bindings, Buffer, Gpu, Recorder, Shader, UndoLog};
 use crate::lattice::{Board, BoardDesc, Edges, Stencil};
 use crate::parallel::Reduce;
 use crate::world::Checkpoint;
@@ -20,27 +22,14 @@ pub const MODEL: Model = Model {
     name: "wave",
     about: "ripples on a torus",
     noun: "cells",
-    shape: Shape::Levels,
+    shape: StateKind::Levels,
     has_player: false,
     parameters: Vec::new,
     start,
     verify,
 };
 
-/// A board of Wave on the host.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Levels {
-    /// Its width and height.
-    pub size: UVec2,
-    /// Row after row, each cell's level in its low half and its previous level in its high half.
-    /// Both are in 256ths, up to [`Levels::HIGHEST`].
-    pub cells: Vec<u32>,
-}
-
 impl Levels {
-    /// 255, in 256ths.
-    pub const HIGHEST: u32 = 255 * 256;
-
     fn save(&self, checkpoint: &mut Checkpoint) {
         checkpoint.put("size", &[self.size]);
         checkpoint.put("wave.cells", &self.cells);
@@ -78,7 +67,7 @@ pub struct Wave {
     start: Option<Start>,
     steps: u64,
     /// The start and the steps from before each encoder that may yet be dropped.
-    receipts: Receipts<(Option<Start>, u64)>,
+    undo_log: UndoLog<(Option<Start>, u64)>,
 }
 
 enum Start {
@@ -106,12 +95,12 @@ impl Wave {
             ripple,
             start: Some(start),
             steps: 0,
-            receipts: Receipts::default(),
+            undo_log: UndoLog::default(),
         })
     }
 
     fn undo_dropped(&mut self) -> Result<()> {
-        if let Some(earlier) = self.receipts.take_dropped().oldest("stepped the wave")? {
+        if let Some(earlier) = self.undo_log.take_dropped().oldest("stepped the wave")? {
             (self.start, self.steps) = earlier;
         }
         Ok(())
@@ -120,7 +109,7 @@ impl Wave {
     fn begin(&mut self, recorder: &mut Recorder) -> Result<()> {
         self.undo_dropped()?;
         let begun = self.write_start(recorder);
-        self.receipts.issue(recorder, (self.start.take(), self.steps));
+        self.undo_log.push(recorder, (self.start.take(), self.steps));
         begun
     }
 
@@ -228,7 +217,7 @@ impl Simulation for Wave {
     }
 
     fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        self.receipts = Receipts::default();
+        self.undo_log = UndoLog::default();
         (self.start, self.steps) =
             (Some(Start::From(Levels::saved(checkpoint)?)), checkpoint.number("step")?);
         Ok(())

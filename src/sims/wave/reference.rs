@@ -11,7 +11,7 @@ use crate::sims::{Live, Simulation, State};
 use crate::world::Checkpoint;
 
 /// Wave on the CPU.
-pub struct Pond {
+pub(super) struct Pond {
     levels: Levels,
     next: Vec<u32>,
     steps: u64,

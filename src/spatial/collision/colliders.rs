@@ -118,8 +118,8 @@ impl Colliders {
             .import(GpuCount::wgsl())
             .import(workgroup_scan_wgsl(false))
             .declare::<ColliderSettings>()
-            .constant("MOST_LEVELS", MOST_LEVELS as u32)
-            .constant("LEAST_BUCKETS", LEAST_BUCKETS)
+            .define("MOST_LEVELS", MOST_LEVELS as u32)
+            .define("LEAST_BUCKETS", LEAST_BUCKETS)
             .source(library!("spatial/collision/survey.wgsl"))
             .items_per_invocation(16);
         let hooks = Shader::new("colliders")
@@ -201,9 +201,7 @@ impl Colliders {
     pub fn check(&mut self) -> Result<()> {
         match self.crowding.take_flagged()? {
             0 => Ok(()),
-            count => Err(Error::Simulation(format!(
-                "{count} colliders are NaN or infinite; they touch nothing"
-            ))),
+            count => Err(Error::BadPosition { record: "Collider".into(), count }),
         }
     }
 

@@ -6,7 +6,8 @@ use super::colliders::ColliderLevels;
 use super::{Collider, Colliders, Contact};
 use crate::error::ensure;
 use crate::gpu::{
-    Bindings, Buffer, Column, Count, Feedback, Gpu, GpuCount, Kernel, Recorder, Shader, library,
+    Bindings, Buffer, Column, Count, Gpu, GpuCount, Kernel, ReadbackQueue, Recorder, Shader,
+    library,
 };
 use crate::parallel::{Compact, ScanKernel};
 use crate::spatial::traversal::{LANES, walk_wgsl};
@@ -40,7 +41,7 @@ pub struct Contacts {
     pairs: Buffer<UVec2>,
     touching: Buffer<u32>,
     contacts: Buffer<Contact>,
-    feedback: Feedback<UVec2, u32>,
+    readbacks: ReadbackQueue<UVec2, u32>,
     needed: u32,
     /// The pairs and the room of the last search that did not fit, if that is unreported.
     overflow: Option<(u32, u32)>,
@@ -75,8 +76,8 @@ impl Contacts {
             .import(first.search_wgsl("subjects"))
             .import(Rounds::wgsl(gpu))
             .declare::<BroadPass>()
-            .constant("SAME_SET", second.is_none())
-            .constant("NO_COLLIDER", NO_COLLIDER)
+            .define("SAME_SET", second.is_none())
+            .define("NO_COLLIDER", NO_COLLIDER)
             .source(walk_wgsl(flattens).replacing("GRID", "near"))
             .source(library!("spatial/collision/broad.wgsl"));
         let scan = Shader::new("broad")
@@ -87,14 +88,14 @@ impl Contacts {
             .import(Collider::wgsl())
             .declare::<ColliderLevels>()
             .declare::<Contact>()
-            .constant("NO_COLLIDER", NO_COLLIDER)
+            .define("NO_COLLIDER", NO_COLLIDER)
             .source(library!("spatial/collision/narrow.wgsl"));
         let mut contacts = Self {
             same_set: second.is_none(),
             flattens,
-            count_pairs: broad.clone().constant("FILLS", false).kernel(gpu, "find_pairs")?,
+            count_pairs: broad.clone().define("FILLS", false).kernel(gpu, "find_pairs")?,
             scan: ScanKernel::of_words_with(gpu, scan, true)?,
-            fill_pairs: broad.constant("FILLS", true).kernel(gpu, "find_pairs")?,
+            fill_pairs: broad.define("FILLS", true).kernel(gpu, "find_pairs")?,
             test_pairs: narrow.kernel(gpu, "test_pairs")?,
             compact: Compact::new(gpu)?,
             describe: narrow.kernel(gpu, "describe_contacts")?,
@@ -106,7 +107,7 @@ impl Contacts {
             pairs: Buffer::new(gpu, "pairs", 0)?,
             touching: Buffer::new(gpu, "pairs", 0)?,
             contacts: Buffer::new(gpu, "contacts", 0)?,
-            feedback: Feedback::default(),
+            readbacks: ReadbackQueue::default(),
             needed: 0,
             overflow: None,
         };
@@ -127,12 +128,12 @@ impl Contacts {
             self.same_set == second.is_none(),
             "these contacts were made for another number of sets"
         );
-        self.catch_up()?;
+        self.poll()?;
         if self.needed > self.room() / 4 * 3 {
             self.reserve(recorder.gpu(), 2 * u64::from(self.needed))?;
         }
         self.count_pairs(recorder, first, second, |_, _| Ok(()))?;
-        self.feedback.request(recorder, &self.totals, 0..1, self.room())?;
+        self.readbacks.request(recorder, &self.totals, 0..1, self.room())?;
         self.find(recorder, first, second, 0, &self.stored.up_to(self.room(), self.needed))
     }
 
@@ -157,20 +158,21 @@ impl Contacts {
 
     /// Fails if a search that has finished since the last call lacked room. Never waits.
     pub fn check(&mut self) -> Result<()> {
-        self.catch_up()?;
+        self.poll()?;
         self.rounds.check("collision")?;
-        self.overflow.take().map_or(Ok(()), |(pairs, room)| {
-            Err(Error::Simulation(format!("contacts were lost: there was room for {room} pairs, but {pairs} were close enough to test")))
-        })
+        let shortage = self.shortage();
+        self.overflow = None;
+        shortage.map_or(Ok(()), Err)
     }
 
-    /// The pairs that a search had, if it lacked room for them and that is unreported.
-    pub(crate) fn shortage(&self) -> Option<u32> {
-        self.overflow.map(|(pairs, _)| pairs)
+    /// The loss, if a search has lacked room and that is unreported.
+    pub(crate) fn shortage(&self) -> Option<Error> {
+        self.overflow
+            .map(|(pairs, room)| Error::LostContacts { room: room.into(), needed: pairs.into() })
     }
 
-    pub(crate) fn catch_up(&mut self) -> Result<()> {
-        while let Some((room, totals)) = self.feedback.next()? {
+    pub(crate) fn poll(&mut self) -> Result<()> {
+        while let Some((room, totals)) = self.readbacks.next()? {
             let pairs = totals[0].x.saturating_add(totals[0].y);
             self.needed = self.needed.max(pairs);
             if pairs > room {

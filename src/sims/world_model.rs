@@ -1,0 +1,79 @@
+//! The one adapter from a world to the viewer, the runner, measures, checkpoints and benchmarks.
+
+use super::{ModelEvent, Show, Simulation, State, Table};
+use crate::world::{Checkpoint, Step, World};
+use crate::{Error, Result};
+
+/// A [`Show`] whose state is a world. That makes it a [`Simulation`] too.
+#[allow(unused_variables)]
+pub trait WorldModel: Show + Sized {
+    /// Its world, and what records a step of that under the present parameters.
+    fn stepping(&mut self) -> Result<(&mut World, impl FnMut(&mut Step) -> Result<()>)>;
+
+    /// Its entities as a file would have them.
+    fn entities_blocking(&mut self) -> Result<State> {
+        Err(Error::Input("this model has no table of its state; save a checkpoint".into()))
+    }
+
+    /// The numbers that sum it up, by name.
+    fn totals_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        Ok(Vec::new())
+    }
+
+    /// Adds its state outside the world to a checkpoint.
+    fn save_extras(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes that state back, before the world's is restored.
+    fn restore_extras(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        Ok(())
+    }
+
+    /// What its player has done in each step so far, if it has one.
+    fn inputs(&self) -> Option<Table> {
+        None
+    }
+
+    /// Records steps, as [`Show::advance`] should.
+    fn record_steps(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
+        self.stepping().and_then(|(world, step)| world.advance(encoder, steps, step))
+    }
+}
+
+impl<M: WorldModel> Simulation for M {
+    fn run_blocking(&mut self, steps: u64) -> Result<()> {
+        self.stepping().and_then(|(world, step)| world.run_blocking(steps, step))
+    }
+
+    fn state_blocking(&mut self) -> Result<State> {
+        self.entities_blocking()
+    }
+
+    fn drain(&mut self) -> Result<Vec<ModelEvent>> {
+        self.take_events()
+    }
+
+    fn measures_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        self.run_blocking(0).and_then(|()| self.totals_blocking())
+    }
+
+    fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        self.stepping()?.0.save_blocking(checkpoint)?;
+        self.save_extras(checkpoint)
+    }
+
+    fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        self.restore_extras(checkpoint)?;
+        // A grid keeps the saved order only if it has its settings first.
+        self.stepping()?.0.restore_blocking(checkpoint)
+    }
+
+    fn recording(&self) -> Option<Table> {
+        self.inputs()
+    }
+
+    fn show(&mut self) -> Option<&mut dyn Show> {
+        Some(self)
+    }
+}

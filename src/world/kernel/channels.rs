@@ -1,0 +1,287 @@
+//! The ways in which a kernel reaches beyond its own entity, through the world's scratch words.
+
+use glam::{UVec2, UVec4};
+
+use crate::entities::{LookupTable, Packing, Random, Scratch, ScratchPlan, Storage};
+use crate::gpu::{Bindings, Gpu, Kernel, Recorder, Shader, library};
+use crate::world::parts::Parts;
+use crate::{Result, gpu_struct};
+
+/// The words that the host can give to one kernel's channels.
+pub(super) const CHANNEL_WORDS: usize = 256;
+/// A pool of up to this many is searched without a lookup table.
+const MOST_UNLISTED: u32 = 16;
+/// A claim in a list is its prize's entry, its priority and its ticket.
+const CLAIM_WORDS: u32 = 3;
+/// The claims with a priority that there is room for at first, for each claimant.
+const CLAIMS_EACH: u32 = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Channel {
+    Births {
+        pool: usize,
+    },
+    /// Finds the entities of a pool by their handles.
+    LookupTable {
+        pool: usize,
+    },
+    /// Entries for each entity of a pool, which are settled into its record from `word` on.
+    Accumulator {
+        pool: usize,
+        entry: Entry,
+        word: usize,
+    },
+}
+
+/// What an accumulator's entries are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Entry {
+    Sum,
+    Claim,
+    Flags,
+}
+
+impl Entry {
+    fn words(self) -> u32 {
+        if self == Self::Claim { 2 } else { 1 }
+    }
+}
+
+impl Channel {
+    /// How many of the kernel's channel words it takes.
+    pub fn words(self) -> usize {
+        match self {
+            Self::Births { .. } => 5,
+            Self::LookupTable { .. } => 1,
+            Self::Accumulator { entry, .. } => entry.words() as usize,
+        }
+    }
+}
+
+/// A channel that a kernel's WGSL calls.
+pub(super) struct UsedChannel {
+    pub channel: Channel,
+    /// Its first channel word.
+    pub slot: usize,
+    pub has_priorities: bool,
+}
+
+gpu_struct! {
+    /// Where the handles of those who have claimed are, and the list of claims with a priority.
+    #[derive(Default)]
+    pub(super) struct ClaimRegions { claimants: u32, list: u32, capacity: u32, unused: u32 }
+
+    struct Settlement { claims: ClaimRegions, random_key: UVec2, accumulator: u32, header: u32 }
+}
+
+/// What one run of a kernel is told of its channels.
+pub(super) struct Opened {
+    words: [u32; CHANNEL_WORDS],
+    pub claims: ClaimRegions,
+}
+
+impl Opened {
+    pub fn vectors(&self) -> [UVec4; CHANNEL_WORDS / 4] {
+        bytemuck::cast(self.words)
+    }
+}
+
+/// The kernels that serve a channel.
+enum Service {
+    None,
+    LookupTable(LookupTable),
+    Settle(Kernel),
+}
+
+pub(in crate::world) struct Channels {
+    own: usize,
+    list: Vec<(UsedChannel, Service)>,
+    enter_claims: Option<Kernel>,
+}
+
+impl Channels {
+    /// For a kernel over the pool `own`.
+    pub(super) fn new(
+        gpu: &Gpu,
+        parts: &Parts,
+        own: usize,
+        used: Vec<UsedChannel>,
+    ) -> Result<Self> {
+        let enter_claims = used.iter().any(|used| used.has_priorities).then(|| {
+            (Shader::new("claims").import(Scratch::wgsl()).declare::<ClaimRegions>())
+                .source(library!("world/channels/enter_claims.wgsl"))
+                .kernel(gpu, "enter_claims")
+        });
+        let with_service =
+            |used: UsedChannel| {
+                let service =
+                    match used.channel {
+                        Channel::Births { .. } => Service::None,
+                        Channel::LookupTable { pool } => {
+                            Service::LookupTable(LookupTable::new(gpu, parts.packing(pool))?)
+                        }
+                        Channel::Accumulator { pool, entry, word } => Service::Settle(
+                            settle_kernel(gpu, &parts.pools[pool].raw.storage, entry, word)?,
+                        ),
+                    };
+                Ok((used, service))
+            };
+        let list = used.into_iter().map(with_service).collect::<Result<_>>()?;
+        Ok(Self { own, list, enter_claims: enter_claims.transpose()? })
+    }
+
+    fn channels(&self) -> impl Iterator<Item = Channel> {
+        self.list.iter().map(|(used, _)| used.channel)
+    }
+
+    /// The pools that the kernel spawns into.
+    pub fn spawns_into(&self) -> impl Iterator<Item = usize> {
+        self.channels().filter_map(|channel| match channel {
+            Channel::Births { pool } => Some(pool),
+            _ => None,
+        })
+    }
+
+    pub fn has_priorities(&self) -> bool {
+        self.enter_claims.is_some()
+    }
+
+    fn claimant_words(&self, parts: &Parts) -> u32 {
+        let is_claim =
+            |channel| matches!(channel, Channel::Accumulator { entry: Entry::Claim, .. });
+        if self.channels().any(is_claim) { 2 * parts.rows(self.own) } else { 0 }
+    }
+
+    /// Adds the room that a run takes to `plan`. A list of claims has room for at least `least_claims`.
+    pub fn add_to(&self, plan: &mut ScratchPlan, parts: &Parts, least_claims: u32) {
+        let (mut accumulators, mut tables) = (0, u64::from(self.claimant_words(parts)));
+        for (used, _) in &self.list {
+            match used.channel {
+                Channel::Births { pool } => plan.add_parents(pool, parts.rows(self.own)),
+                Channel::LookupTable { pool } => tables += LookupTable::words(parts.rows(pool)),
+                Channel::Accumulator { pool, entry, .. } => {
+                    accumulators += u64::from(entry.words() * parts.rows(pool));
+                    if used.has_priorities {
+                        let needed = parts.pools[pool].raw.claims_needed();
+                        let wanted = (CLAIMS_EACH * parts.rows(self.own)).max(least_claims);
+                        plan.claims.cover(
+                            CLAIM_WORDS,
+                            needed,
+                            wanted.max(needed.saturating_mul(2)),
+                        );
+                    }
+                }
+            }
+        }
+        (plan.accumulators, plan.tables) =
+            (plan.accumulators.max(accumulators), plan.tables.max(tables));
+    }
+
+    /// Gets ready for a run. The pools that it looks into must have been written back.
+    pub(super) fn open(&self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Opened> {
+        let Scratch {
+            accumulators: mut accumulator,
+            tables,
+            claims: list,
+            claim_capacity: capacity,
+            ..
+        } = parts.scratch;
+        let claims = ClaimRegions { claimants: tables, list, capacity, unused: 0 };
+        let (mut words, mut table) = ([0; CHANNEL_WORDS], tables + self.claimant_words(parts));
+        for (used, service) in &self.list {
+            let words = &mut words[used.slot..][..used.channel.words()];
+            match (used.channel, service) {
+                (Channel::Births { pool }, _) => {
+                    let (parents, outbox) =
+                        (parts.pools[self.own].raw.count().max(), parts.scratch.outboxes[pool]);
+                    let run = parts.pools[pool].raw.open_outbox(recorder, parents)?;
+                    words.copy_from_slice(&[
+                        outbox.header,
+                        outbox.counts,
+                        outbox.messages,
+                        outbox.capacity,
+                        run,
+                    ]);
+                }
+                (Channel::LookupTable { pool }, Service::LookupTable(lookup_table)) => {
+                    let raw = &parts.pools[pool].raw;
+                    if raw.count().max() > MOST_UNLISTED {
+                        lookup_table.build(
+                            recorder,
+                            (parts.scratch.words(), table),
+                            &raw.storage.records,
+                            &raw.count(),
+                        )?;
+                        words[0] = table;
+                    }
+                    table += LookupTable::words(parts.rows(pool)) as u32;
+                }
+                (Channel::Accumulator { pool, entry, .. }, _) => {
+                    words
+                        .copy_from_slice(&[accumulator, used.has_priorities.into()][..words.len()]);
+                    accumulator += entry.words() * parts.rows(pool);
+                }
+                (Channel::LookupTable { .. }, _) => unreachable!("a lookup_table has its kernels"),
+            }
+        }
+        Ok(Opened { words, claims })
+    }
+
+    /// Carries out what the run asked for.
+    pub(super) fn close(
+        &self,
+        recorder: &mut Recorder,
+        parts: &mut Parts,
+        opened: &Opened,
+        random: Random,
+    ) -> Result<()> {
+        let (claims, scratch) =
+            (opened.claims, Bindings::new().buffer("scratch", parts.scratch.words()));
+        if let Some(enter_claims) = &self.enter_claims {
+            recorder.dispatch_strided(
+                enter_claims,
+                claims.capacity,
+                &scratch.clone().value("claims", &claims),
+            )?;
+        }
+        for (used, service) in &self.list {
+            let (Channel::Accumulator { pool, entry, .. }, Service::Settle(settle)) =
+                (used.channel, service)
+            else {
+                continue;
+            };
+            let (accumulator, header) =
+                (opened.words[used.slot], parts.scratch.outboxes[pool].header);
+            let pool = &mut parts.pools[pool];
+            let count = pool.raw.count();
+            let bindings = (pool.raw.storage.bindings().and(&scratch).count("count", &count))
+                .value(
+                    "settlement",
+                    &Settlement { claims, random_key: random.key(), accumulator, header },
+                );
+            recorder.dispatch(settle, count, &bindings)?;
+            pool.writes += 1;
+            pool.raw.has_deaths |= entry == Entry::Flags;
+            if entry == Entry::Claim && self.has_priorities() {
+                pool.raw.request_counters(recorder)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn settle_kernel(gpu: &Gpu, storage: &Storage, entry: Entry, word: usize) -> Result<Kernel> {
+    let source = (library!("world/settle.wgsl").replacing("FIELD_WORD", &format!("{word}u")))
+        .replacing("FIRST_WORD", &Packing::subscript(word))
+        .replacing("SECOND_WORD", &Packing::subscript(word + 1));
+    let shader = (storage.wgsl("accumulator").import(Scratch::wgsl()).import(Random::wgsl()))
+        .declare::<Settlement>()
+        .source(library!("world/channels/lottery.wgsl"))
+        .source(source);
+    let entry_point = match entry {
+        Entry::Sum => "settle_sums",
+        Entry::Claim => "settle_claims",
+        Entry::Flags => "settle_flags",
+    };
+    shader.kernel(gpu, entry_point)
+}

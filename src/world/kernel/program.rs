@@ -1,0 +1,274 @@
+//! A world's kernel: compiled, and run.
+
+use super::channels::Channels;
+use super::spec::Spec;
+use super::wgsl::{Composition, KernelContext};
+use crate::Result;
+use crate::error::ensure;
+use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Recorder, Shader, library};
+use crate::lazy::made;
+use crate::parallel::SearchLoad;
+use crate::spatial::{Job, Planned, Rounds, Scene, SearchSets, dimensions_of};
+use crate::world::parts::{GridPart, Parts, record_name};
+
+enum Body {
+    Update(Rounds),
+    Interact(Box<Interactions>),
+}
+
+/// A kernel's `begin`, `pair` and `finish` in the traversals that it has needed.
+struct Interactions {
+    hooks: Shader,
+    as_built: Planned,
+    /// For a grid whose pool has been written since its build.
+    latest: Option<Planned>,
+}
+
+pub(in crate::world) struct Program {
+    pub spec: Spec,
+    /// With its files as they were last tried, which may have been wrong.
+    pub last_tried: Spec,
+    /// What the caller bound in the last run.
+    pub last_bindings: Bindings,
+    pub channels: Channels,
+    kernel: Kernel,
+    body: Body,
+    despawns: bool,
+    /// Its own pool as it was before it ran, if it looks into that.
+    before: Buffer<u32>,
+}
+
+impl Program {
+    pub fn new(gpu: &Gpu, parts: &mut Parts, spec: Spec) -> Result<Self> {
+        let composition = Composition::new(parts, &spec)?;
+        let (kernel, body) =
+            compile(gpu, parts, &spec, composition.shader.clone()).map_err(|error| {
+                let needed: &[_] = if spec.interaction.is_some() {
+                    &["Sum", "begin", "pair", "finish"]
+                } else {
+                    &["update"]
+                };
+                let missing = needed.iter().find(|name| !spec.user_wgsl().mentions(name));
+                missing.map_or(error, |name| {
+                    spec.source.error(format!("the kernel must define `{name}`"))
+                })
+            })?;
+        let calls = kernel.calls();
+        Ok(Self {
+            channels: Channels::new(gpu, parts, spec.pool, composition.used_channels(&calls)?)?,
+            last_tried: spec.clone(),
+            last_bindings: Bindings::new(),
+            despawns: calls("despawn"),
+            before: Buffer::new(gpu, "saved words", 0)?,
+            spec,
+            kernel,
+            body,
+        })
+    }
+
+    /// For parts that have changed.
+    pub fn recompile(&mut self, gpu: &Gpu, parts: &mut Parts) -> Result<()> {
+        let (last_tried, last_bindings) = (self.last_tried.clone(), self.last_bindings.clone());
+        *self = Self { last_tried, last_bindings, ..Self::new(gpu, parts, self.spec.clone())? };
+        Ok(())
+    }
+
+    /// Fails unless each variable of the user's has something to be bound to.
+    pub fn check_variables(&self, bindings: &Bindings) -> Result<()> {
+        self.kernel.check_user_variables(&self.spec.bindings.clone().and(bindings))
+    }
+
+    /// The caller's buffers and textures that a run with `bindings` writes.
+    pub fn written(&self, bindings: &Bindings) -> (Vec<Buffer<u32>>, Vec<wgpu::Texture>) {
+        self.kernel.written(&self.spec.bindings.clone().and(bindings))
+    }
+
+    pub fn run(
+        &mut self,
+        recorder: &mut Recorder,
+        parts: &mut Parts,
+        bindings: Bindings,
+    ) -> Result<()> {
+        self.last_bindings = bindings;
+        let (random, step) =
+            (parts.clock.next_run(self.spec.source.file_name(), 0), parts.clock.steps);
+        let own = self.spec.pool;
+        let mut bindings = self.bind_searches(recorder, parts)?;
+        let own_grid = self.spec.own_grid(parts).map(|(_, grid)| *grid);
+        if own_grid != parts.pools[own].sorted_by {
+            ensure!(
+                own_grid.is_none() || self.spec.interaction.is_none(),
+                "`{}` interacts through a grid of its own pool, so build that one last",
+                self.spec.source.label()
+            );
+            parts.write_back(recorder, own)?;
+        }
+        bindings = bindings.and(&self.bind_pools(recorder, parts)?);
+        let (spec, deposits) =
+            (&self.spec, |name: &str| self.kernel.uses_teems(&format!("{name}_deposits")));
+        for (name, board) in &spec.boards {
+            let board = parts.board(*board).raw();
+            bindings = bindings.and(&board.bindings(recorder.gpu(), name, deposits(name))?);
+        }
+        let (event_run, ring) = if self.kernel.uses_teems("event_ring") {
+            parts.events.open_run()?
+        } else {
+            Default::default()
+        };
+        let opened = self.channels.open(recorder, parts)?;
+
+        let (pool, count) = (&parts.pools[own], parts.pools[own].raw.count());
+        let context = KernelContext {
+            channel_words: opened.vectors(),
+            claims: opened.claims,
+            random_key: random.key(),
+            step_number: step as u32,
+            is_in_grid: pool.is_in_grid.into(),
+            own_header: parts.scratch.outboxes[own].header,
+            event_run,
+        };
+        bindings = (bindings.and(&ring).and(&pool.raw.storage.bindings()))
+            .buffer("scratch", parts.scratch.words())
+            .count("subject_count", &count)
+            .value("kernel_context", &context);
+        match &mut self.body {
+            Body::Update(rounds) => {
+                let searched = spec.grids.iter().map(|(_, grid)| &parts.grids[*grid]);
+                let subjects = |grid: &GridPart| (grid.pool != own).then(|| count.max());
+                let tests = searched.map(|grid| grid.raw.load(subjects(grid)).tests).sum();
+                let job = Job { load: SearchLoad { candidates: 0, tests }, ..Job::over(&count) };
+                rounds.record(recorder, &self.kernel, &job, bindings)?;
+            }
+            Body::Interact(interactions) => {
+                let (name, grid) = spec.interacts_through(parts);
+                let mut planned = &mut interactions.as_built;
+                if grid.is_behind(&parts.pools[grid.pool]) {
+                    planned = made(&mut interactions.latest, || {
+                        plan(parts, spec, interactions.hooks.clone(), true)
+                    })?;
+                    bindings = bindings.and(&grid.raw.bindings(&as_built(name)));
+                }
+                planned.record(recorder, Scene { grid: &grid.raw, subjects: count, bindings })?;
+            }
+        }
+
+        let pool = &mut parts.pools[own];
+        (pool.is_in_grid, pool.writes) = (false, pool.writes + 1);
+        pool.raw.has_deaths |= self.despawns;
+        for (_, board) in spec.boards.iter().filter(|(name, _)| deposits(name)) {
+            parts.board(*board).raw().settle(recorder)?;
+        }
+        self.channels.close(recorder, parts, &opened, random)
+    }
+
+    /// The caller's bindings, with the kernel's grids, colliders and contacts.
+    fn bind_searches(&self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Bindings> {
+        let spec = &self.spec;
+        let mut bindings = spec.bindings.clone().and(&self.last_bindings).for_user();
+        let unbuilt = |what: &str, name: &str| {
+            format!(
+                "`{}` needs the {what} `{name}`, which this step has not built",
+                spec.source.label()
+            )
+        };
+        for (name, grid) in &spec.grids {
+            ensure!(parts.grids[*grid].built_after.is_some(), "{}", unbuilt("grid", name));
+            bindings = bindings.and(&parts.bind_grid(recorder, *grid, name)?);
+        }
+        for (name, colliders) in &spec.colliders {
+            let colliders = &parts.colliders[*colliders];
+            ensure!(colliders.built_in_order.is_some(), "{}", unbuilt("colliders", name));
+            bindings = bindings.and(&colliders.raw.bindings(name));
+        }
+        for (name, contacts) in &spec.contacts {
+            bindings = bindings.and(&parts.bind_touches(recorder, *contacts, spec.pool, name)?);
+        }
+        Ok(bindings)
+    }
+
+    /// The pools that the kernel looks into, as they are before it runs.
+    fn bind_pools(&mut self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Bindings> {
+        let mut bindings = Bindings::new();
+        for (name, pool) in &self.spec.pools {
+            let storage = &parts.pools[*pool].raw.storage;
+            bindings = bindings.buffer(format!("{name}_live"), &storage.live.launch);
+            let variable = format!("{name}_records");
+            if !self.kernel.uses_teems(&variable) {
+                continue;
+            }
+            parts.write_back(recorder, *pool)?;
+            let raw = &parts.pools[*pool].raw;
+            let mut records = &raw.storage.records;
+            if *pool == self.spec.pool {
+                self.before.reserve(recorder.gpu(), "saved words", records.len())?;
+                raw.storage.copy_records(recorder, records, &self.before, &raw.count())?;
+                records = &self.before;
+            }
+            bindings = bindings.buffer(variable, records);
+        }
+        Ok(bindings)
+    }
+
+    pub fn check(&mut self) -> Result<()> {
+        match &mut self.body {
+            Body::Update(rounds) => rounds.check(&self.spec.source.label()),
+            Body::Interact(interactions) => interactions
+                .as_built
+                .check()
+                .and(interactions.latest.iter_mut().try_for_each(Planned::check)),
+        }
+    }
+}
+
+/// Gives a kernel's composed WGSL its entry point.
+fn compile(gpu: &Gpu, parts: &Parts, spec: &Spec, shader: Shader) -> Result<(Kernel, Body)> {
+    let shader = shader.source(match spec.own_grid(parts) {
+        Some((name, _)) => library!("world/load_from_grid.wgsl").replacing("GRID", name),
+        None => library!("world/load_from_pool.wgsl"),
+    });
+    let own_type = parts.packing(spec.pool).layout.name();
+    if spec.interaction.is_none() {
+        let update = library!("world/update.wgsl").replacing("OWN_TYPE", &own_type);
+        let kernel =
+            shader.import(Rounds::wgsl(gpu)).source(update).kernel(gpu, "update_entities")?;
+        return Ok((kernel, Body::Update(Rounds::default())));
+    }
+    let (_, grid) = spec.interacts_through(parts);
+    let hooks = shader.source(
+        (library!("world/interact.wgsl").replacing("POOL", &record_name(grid.pool)))
+            .replacing("OWN_TYPE", &own_type)
+            .replacing("OTHER_TYPE", &parts.packing(grid.pool).layout.name()),
+    );
+    let mut as_built = plan(parts, spec, hooks.clone(), false)?;
+    let kernel = as_built.kernel(gpu, &grid.raw)?;
+    Ok((kernel, Body::Interact(Box::new(Interactions { hooks, as_built, latest: None }))))
+}
+
+/// What WGSL calls the records of a grid's build, where its own name has the latest ones.
+fn as_built(name: &str) -> String {
+    format!("{name}_as_built")
+}
+
+/// A traversal for a kernel that interacts, through a grid that `is_behind` its pool or is not.
+fn plan(parts: &Parts, spec: &Spec, hooks: Shader, is_behind: bool) -> Result<Planned> {
+    let ((name, grid), storage) =
+        (spec.interacts_through(parts), &parts.pools[spec.pool].raw.storage);
+    let field = &grid.position_field;
+    let (searched, meet) = match is_behind {
+        true => (as_built(name), library!("world/meet_latest.wgsl")),
+        false => (name.to_owned(), library!("world/meet_as_built.wgsl")),
+    };
+    let meet = meet.replacing("POOL", &record_name(grid.pool)).replacing("FIELD", field);
+    let hooks = hooks.source(meet.replacing("GRID", name));
+    if grid.pool == spec.pool {
+        return Ok(Planned::new(SearchSets::within(&grid.raw, &searched), hooks));
+    }
+    ensure!(
+        dimensions_of(storage.packing.layout, field)? == grid.raw.format.dimensions,
+        "`{field}` must have the same type in both pools"
+    );
+    let subjects =
+        library!("world/subjects.wgsl").replacing("FIELD", field).replacing("GRID", &searched);
+    let wgsl = grid.raw.wgsl(&searched).import(storage.wgsl("own")).source(subjects);
+    Ok(Planned::new(SearchSets { wgsl, grid_name: searched, same_set: false }, hooks))
+}

@@ -1,0 +1,95 @@
+//! Where a world is in time, which is what its random numbers follow from.
+
+use glam::UVec3;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Result;
+use crate::entities::Random;
+use crate::gpu::{Bindings, Gpu, Recorder};
+use crate::world::Checkpoint;
+use crate::world::part::{Loading, Part, Saving, Snapshot};
+use crate::world::saved_resources::SavedResources;
+
+#[derive(Clone, Default)]
+pub(in crate::world) struct StepClock {
+    pub seed: u64,
+    pub steps: u64,
+    /// Each name that has run in the last step or in edits since: its hash in two words, and how often.
+    runs: Vec<UVec3>,
+    /// Kernels to run before the next step, with their parameters.
+    pub queued: Vec<(usize, Bindings)>,
+    backup: Option<Box<Self>>,
+}
+
+impl StepClock {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, ..Self::default() }
+    }
+
+    pub fn advance(&mut self) {
+        self.steps += 1;
+        self.runs.clear();
+    }
+
+    /// Counts a run of the kernel in the file `name`, and gives its numbers. A stencil has a seed of its own.
+    pub fn next_run(&mut self, name: &str, own_seed: u64) -> Random {
+        let hash = xxh3_64(name.as_bytes());
+        let unrun = UVec3::new(hash as u32, (hash >> 32) as u32, 0);
+        let index =
+            self.runs.iter().position(|known| known.with_z(0) == unrun).unwrap_or_else(|| {
+                self.runs.push(unrun);
+                self.runs.len() - 1
+            });
+        let run = self.runs[index].z;
+        self.runs[index].z = run.wrapping_add(1);
+        Random::of_kernel(
+            self.seed ^ own_seed.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            self.steps,
+            name,
+            run,
+        )
+    }
+}
+
+impl Part for StepClock {
+    fn kind(&self) -> &'static str {
+        "clock"
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        Box::new(self.clone())
+    }
+
+    fn revert(&mut self, snapshot: Snapshot) {
+        if let Ok(mut earlier) = snapshot.downcast::<Self>() {
+            earlier.queued.append(&mut self.queued);
+            *self = *earlier;
+        }
+    }
+
+    fn back_up(&mut self, _: &mut Recorder, _: &mut SavedResources) -> Result<()> {
+        self.backup = Some(Box::new(Self { backup: None, ..self.clone() }));
+        Ok(())
+    }
+
+    fn go_back(&mut self, _: &mut Recorder) -> Result<()> {
+        self.backup.take().into_iter().for_each(|backup| *self = *backup);
+        Ok(())
+    }
+
+    fn save<'a>(&'a mut self, _: &'a Gpu, _: String, checkpoint: &'a mut Checkpoint) -> Saving<'a> {
+        checkpoint.put_number("seed", self.seed);
+        checkpoint.put_number("step", self.steps);
+        checkpoint.put_if(!self.runs.is_empty(), "runs", &self.runs);
+        Box::pin(async { Ok(()) })
+    }
+
+    fn load(&mut self, _: &Gpu, _: &str, checkpoint: &Checkpoint) -> Result<Loading<'_>> {
+        let (steps, runs) = (checkpoint.number("step")?, checkpoint.get_if_any("runs")?);
+        let saved = Self { steps, runs, ..Self::new(checkpoint.number("seed")?) };
+        Ok(Box::new(move |_| {
+            *self = saved;
+            Ok(())
+        }))
+    }
+}
