@@ -29,6 +29,7 @@ mod programs;
 mod render;
 mod stencils;
 mod steps;
+mod wgsl;
 #[cfg(all(feature = "cli", feature = "viewer", target_os = "linux"))]
 mod window;
 mod work;
