@@ -162,14 +162,14 @@ template <class Model> static std::vector<double> run(const char *in, float side
     interact<Model><<<blocks, BLOCK, 0, stream>>>(count, grid, sorted, starts, side / 2, state);
     check(cudaStreamEndCapture(stream, &graph));
     check(cudaGraphInstantiateWithFlags(&step, graph, 0));
-    auto timed_step = [&] {
+    auto ms_per_step = [&](int batch) {
         auto began = std::chrono::steady_clock::now();
-        check(cudaGraphLaunch(step, stream));
+        for (int i = 0; i < batch; i++) check(cudaGraphLaunch(step, stream));
         check(cudaStreamSynchronize(stream));
-        return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();
+        return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count() / batch;
     };
 
-    timed_step();
+    ms_per_step(1);
     check(cudaMemcpy(positions.data(), state.positions, bytes, cudaMemcpyDeviceToHost));
     check(cudaMemcpy(velocities.data(), state.velocities, bytes, cudaMemcpyDeviceToHost));
     for (int i = 0, row; i < count; i++) {
@@ -179,8 +179,9 @@ template <class Model> static std::vector<double> run(const char *in, float side
     }
     std::ofstream(out, std::ios::binary).write(reinterpret_cast<char *>(rows.data()), rows.size() * sizeof(float));
 
-    std::vector<double> times(steps);
-    std::generate(times.begin(), times.end(), timed_step);
+    // Several steps to a wait, as teem is timed.
+    std::vector<double> times(5);
+    std::generate(times.begin(), times.end(), [&] { return ms_per_step(std::max(1, steps / 5)); });
     return times;
 }
 

@@ -14,14 +14,16 @@ import numpy as np
 def main() -> None:
     peer, state, box, steps, out = sys.argv[1:]
     library, device = peer.split("-")
-    step, read = importlib.import_module(f"{library}_flock").flock(np.load(state), float(box), device)
-    step()
+    run, read = importlib.import_module(f"{library}_flock").flock(np.load(state), float(box), device)
+    run(1)
     np.save(out, read())
+    # Several steps to a wait, as teem is timed.
+    batch = max(1, int(steps) // 5)
     times = []
-    for _ in range(int(steps)):
+    for _ in range(5):
         began = time.perf_counter()
-        step()
-        times.append(time.perf_counter() - began)
+        run(batch)
+        times.append((time.perf_counter() - began) / batch)
     print(f"{statistics.median(times) * 1e3:.3f}")
 
 

@@ -76,7 +76,7 @@ def check_step(before: Array, ours: Array, theirs: Array, box: float) -> None:
             sys.exit(f"boid {boid} became {ours[boid]} in teem and {theirs[boid]} in the peer")
 
 
-def boids(folder: Path, count: int) -> None:
+def boids(folder: Path, count: int, backends: list[str]) -> None:
     settled, ours, theirs = (folder / f"{name}.npy" for name in ("settled", "ours", "theirs"))
     software = "llvmpipe" in teem("info")["adapter"]
     teem("run", "boids", "--count", count, "--save", settled, "--backend", "cpu" if software else "gpu")
@@ -86,11 +86,11 @@ def boids(folder: Path, count: int) -> None:
         "gpu": ["taichi-vulkan", "cub"] if software else ["taichi-vulkan", "taichi-cuda", "cub"],
         "cpu": ["taichi-cpu", "warp-cpu"],
     }
-    for backend, names in peers.items():
+    for backend in backends:
         setup = ["--load", settled, "--set", f"box={box}", "--backend", backend]
         teem("run", "boids", "--steps", 1, "--save", ours, *setup)
-        for peer in names:
-            steps = max(5, min(100, 3_000_000 // count))
+        for peer in peers[backend]:
+            steps = max(5, min(100, (3_000_000 if software or backend == "cpu" else 300_000_000) // count))
             script, choice = ("cub_peer.py", "boids") if peer == "cub" else ("peer_boids.py", peer)
             their_ms = peer_ms(peer, script, choice, settled, box, steps, theirs)
             if their_ms is None:
@@ -203,6 +203,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"some of {everything}")
     parser.add_argument("--counts", default="10000,100000,1000000", help="the sizes of flocks")
+    parser.add_argument("--backends", default="gpu,cpu", help="where the flocks run")
     parser.add_argument("--check", nargs=2, metavar=("FILE", "RADIUS"), help="only compare a CSV's pairs with SciPy's")
     arguments = parser.parse_args()
     workloads = arguments.workloads or everything
@@ -215,7 +216,7 @@ def main() -> None:
         print(f"on {teem('info')['adapter']} and {os.cpu_count()} cores")
         print(f"{'workload':<28}{'teem ms':>10}  {'peer':<16}{'peer ms':>10}{'ratio':>8}", flush=True)
         for count in arguments.counts.split(",") if "boids" in workloads else []:
-            boids(Path(name), int(count))
+            boids(Path(name), int(count), arguments.backends.split(","))
         if "circles" in workloads:
             circles(Path(name))
         if "pairs" in workloads:

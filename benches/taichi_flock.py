@@ -8,7 +8,7 @@ import taichi as ti
 from numpy.typing import NDArray
 
 
-def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[], None], Callable[[], NDArray[Any]]]:
+def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[int], None], Callable[[], NDArray[Any]]]:
     ti.init(arch=getattr(ti, device), enable_fallback=False, log_level=ti.ERROR)
     count, side, half = len(state), int(box / 1.2) + 2, box / 2
     cells = side**3
@@ -81,8 +81,9 @@ def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[], No
             v = u.normalized() * ti.math.clamp(u.norm(), 2.0, 7.0)
             pos[i], vel[i], ids[i] = p + v / 60, v, sids[i]
 
-    def step() -> None:
-        advance()
+    def run(steps: int) -> None:
+        for _ in range(steps):
+            advance()
         ti.sync()
 
-    return step, lambda: np.hstack([pos.to_numpy(), vel.to_numpy()])[np.argsort(ids.to_numpy())]
+    return run, lambda: np.hstack([pos.to_numpy(), vel.to_numpy()])[np.argsort(ids.to_numpy())]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Vectors: Any = wp.array(dtype=wp.vec3)
 
 
-def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[], None], Callable[[], NDArray[Any]]]:
+def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[int], None], Callable[[], NDArray[Any]]]:
     wp.config.quiet = True
     wp.init()
     wp.set_device(device)
@@ -45,10 +45,11 @@ def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[], No
     grid = wp.HashGrid(side, side, side)
     arrays = [wp.array(state[:, c : c + 3].copy(), dtype=wp.vec3) for c in (0, 3, 0, 3)]
 
-    def step() -> None:
-        grid.build(arrays[0], 1.2)
-        wp.launch(advance, len(state), [grid.id, box / 2, *arrays])
+    def run(steps: int) -> None:
+        for _ in range(steps):
+            grid.build(arrays[0], 1.2)
+            wp.launch(advance, len(state), [grid.id, box / 2, *arrays])
+            arrays[:] = arrays[2:] + arrays[:2]
         wp.synchronize()
-        arrays[:] = arrays[2:] + arrays[:2]
 
-    return step, lambda: np.hstack([arrays[0].numpy(), arrays[1].numpy()])
+    return run, lambda: np.hstack([arrays[0].numpy(), arrays[1].numpy()])
