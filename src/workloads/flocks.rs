@@ -34,7 +34,7 @@ pub(super) fn boids(trial: &mut Trial) -> Result<()> {
         setup.load = Some(settled(&boids::MODEL, trial.gpu, &setup, trial.effort)?);
     }
     let mut flock = (boids::MODEL.start)(trial.gpu, setup)?;
-    trial.time_steps(|steps| flock.run_blocking(steps))
+    trial.time_steps("", |steps| flock.run_blocking(steps))
 }
 
 gpu_struct! {

@@ -48,8 +48,8 @@ impl<'a> Floors<'a> {
         let buffer = || Buffer::<UVec4>::new(gpu, "copied vectors", vectors);
         let (source, copy) = (buffer()?, buffer()?);
         gpu.run_blocking(|recorder| recorder.clear(&source, 0..vectors))?;
-        self.effort.median_milliseconds(|| {
-            seconds_of(|| gpu.run_blocking(|recorder| recorder.copy(&source, 0..vectors, &copy, 0)))
+        self.effort.milliseconds_per_step(|steps| {
+            gpu.run_steps_blocking(steps, |recorder| recorder.copy(&source, 0..vectors, &copy, 0))
         })
     }
 }

@@ -23,7 +23,10 @@ fn time_board(
     }
     let cells_now = cells(setup.size.unwrap_or(usual));
     let mut board = (model.start)(trial.gpu, setup)?;
-    let affordable = trial.effort.steps(steps * cells(usual) / cells_now.max(cells(usual)));
+    // A hardware GPU needs more of them, so that the wait for the last one does not count.
+    let budget = if trial.gpu.is_some_and(|gpu| !gpu.tuning().is_software) { 64 } else { 1 };
+    let affordable =
+        trial.effort.steps(budget * steps * cells(usual) / cells_now.max(cells(usual)));
     let steps = affordable.max(1).next_multiple_of(board.batch()).min(steps);
     (trial.cells, trial.steps) = (Some(cells_now), steps);
     trial.time(variant, || board.run_blocking(steps))
@@ -36,13 +39,13 @@ pub(super) fn life(trial: &mut Trial) -> Result<()> {
 }
 
 pub(super) fn wave(trial: &mut Trial) -> Result<()> {
-    time_board(trial, &wave::MODEL, "", Setup::USUAL_SIZE, 16)
+    time_board(trial, &wave::MODEL, "", Setup::USUAL_SIZE, 128)
 }
 
 fn time_entities(trial: &mut Trial, model: &Model) -> Result<()> {
     let mut simulation = trial.start(model)?;
     simulation.run_blocking(3)?;
-    trial.time_steps(|steps| {
+    trial.time_steps("", |steps| {
         simulation.run_blocking(steps).and_then(|()| simulation.drain().map(drop))
     })
 }
@@ -63,9 +66,7 @@ pub(super) fn particles(trial: &mut Trial) -> Result<()> {
         .buffer("source", &buffer()?)
         .buffer("copy", &buffer()?)
         .value("count", &count);
-    trial.time("only copied", || {
-        gpu.run_blocking(|recorder| recorder.dispatch(&copy, count, &bindings))
-    })
+    trial.time_commands("only copied", |recorder| recorder.dispatch(&copy, count, &bindings))
 }
 
 pub(super) fn barrage(trial: &mut Trial) -> Result<()> {

@@ -15,7 +15,7 @@ fn time_words(
     let gpu = trial.device()?;
     let words: Vec<_> = inputs::words(trial.count).into_iter().map(|word| word % below).collect();
     let words = Buffer::from_slice(gpu, "words", &{ words })?;
-    trial.time(variant, || gpu.run_blocking(|recorder| record(recorder, &words)))
+    trial.time_commands(variant, |recorder| record(recorder, &words))
 }
 
 pub(super) fn scan(trial: &mut Trial) -> Result<()> {

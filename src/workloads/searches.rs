@@ -64,11 +64,9 @@ pub(super) fn plans(trial: &mut Trial) -> Result<()> {
                 &grid,
                 Shader::new("density").source(wgsl!("../../shaders/workloads/density.wgsl")),
             )?;
-            trial.time(&format!("{spread:?} {plan}").to_lowercase(), || {
-                gpu.run_blocking(|recorder| {
-                    grid.build(recorder, &points)
-                        .and_then(|()| interaction.record(recorder, &grid, &density))
-                })
+            trial.time_commands(&format!("{spread:?} {plan}").to_lowercase(), |recorder| {
+                grid.build(recorder, &points)?;
+                interaction.record(recorder, &grid, &density)
             })?;
         }
     }
@@ -85,13 +83,11 @@ pub(super) fn spheres(trial: &mut Trial) -> Result<()> {
         let colliders = Buffer::from_slice(gpu, "spheres", &colliders)?;
         let mut set = Colliders::new(gpu, &ColliderDesc::default())?;
         let mut contacts = Contacts::new(gpu, &set, None, trial.count / 2 + 64)?;
-        trial.time("contacts", || {
-            gpu.run_blocking(|recorder| {
-                set.build(recorder, &colliders, colliders.len())
-                    .and_then(|()| contacts.record(recorder, &set, None))
-            })?;
-            contacts.check()
+        trial.time_commands("contacts", |recorder| {
+            set.build(recorder, &colliders, colliders.len())?;
+            contacts.record(recorder, &set, None)
         })?;
+        contacts.check()?;
     }
 
     // The cube root of the mean cube of the sum of two radii, which gives as many pairs.
@@ -129,10 +125,8 @@ fn time_lists(
     let gpu = trial.device()?;
     let mut grid = Grid::<Vec3>::new(gpu, grid)?;
     let mut lists = NeighborLists::new(gpu, &grid, desc)?;
-    trial.time(variant, || {
-        gpu.run_blocking(|recorder| {
-            grid.build(recorder, points).and_then(|()| lists.record(recorder, &grid))
-        })?;
-        lists.check()
-    })
+    trial.time_commands(variant, |recorder| {
+        grid.build(recorder, points).and_then(|()| lists.record(recorder, &grid))
+    })?;
+    lists.check()
 }

@@ -3,7 +3,7 @@
 use web_time::{Duration, Instant};
 
 use super::{Figure, floor};
-use crate::gpu::{Gpu, Profiler};
+use crate::gpu::{Gpu, Profiler, Recorder};
 use crate::memory::peak_memory;
 use crate::sims::{Model, Setup, Simulation};
 use crate::{Error, Result};
@@ -39,6 +39,14 @@ impl Effort {
         }
         times.sort_by(f64::total_cmp);
         Ok(times[times.len() / 2] * 1e3)
+    }
+
+    /// The median time of one step among many that `run` is asked for at once.
+    pub fn milliseconds_per_step(self, mut run: impl FnMut(u64) -> Result<()>) -> Result<f64> {
+        run(1)?;
+        let seconds = if self.is_brief { SECONDS_PER_REPEAT / 10.0 } else { SECONDS_PER_REPEAT };
+        let steps = ((seconds / seconds_of(|| run(1))?) as u64).clamp(1, 256);
+        Ok(self.median_milliseconds(|| seconds_of(|| run(steps)))? / steps as f64)
     }
 }
 
@@ -102,11 +110,23 @@ impl<'a> Trial<'a> {
     }
 
     /// Adds the figure for one step of many that `run` is asked for at once.
-    pub fn time_steps(&mut self, mut run: impl FnMut(u64) -> Result<()>) -> Result<()> {
-        run(1)?;
-        let steps = ((SECONDS_PER_REPEAT / seconds_of(|| run(1))?) as u64).clamp(1, 256);
-        let milliseconds = self.effort.median_milliseconds(|| seconds_of(|| run(steps)))?;
-        self.add("", milliseconds / steps as f64, || run(1))
+    pub fn time_steps(
+        &mut self,
+        variant: &str,
+        mut run: impl FnMut(u64) -> Result<()>,
+    ) -> Result<()> {
+        let milliseconds = self.effort.milliseconds_per_step(&mut run)?;
+        self.add(variant, milliseconds, || run(1))
+    }
+
+    /// The same, where a step is what `record` records.
+    pub fn time_commands(
+        &mut self,
+        variant: &str,
+        mut record: impl FnMut(&mut Recorder) -> Result<()>,
+    ) -> Result<()> {
+        let gpu = self.device()?;
+        self.time_steps(variant, |steps| gpu.run_steps_blocking(steps, &mut record))
     }
 
     /// The same as [`Trial::time`], for work that says how many seconds of it count.
