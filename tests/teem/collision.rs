@@ -179,7 +179,8 @@ fn touching_owners_and_absent_colliders_make_no_contact() {
             time: 0.0
         }]
     );
-    fails(built(gpu(), &colliders, &ColliderDesc::default()).check(), &["1 colliders", "NaN"]);
+    let checked = built(gpu(), &colliders, &ColliderDesc::default()).check();
+    assert!(matches!(checked, Err(teem::Error::BadPosition { count: 1, .. })), "{checked:?}");
 }
 
 #[test]
@@ -188,7 +189,8 @@ fn a_radius_that_is_not_finite_is_reported() {
         let colliders = [1.0, radius, -1.0, -0.0].map(|radius| Collider::sphere(Vec3::ONE, radius));
         let found = contacts(gpu(), &colliders, None, &ColliderDesc::default());
         assert!(found.iter().map(|contact| (contact.a, contact.b)).eq([(0, 3)]), "{found:?}");
-        fails(built(gpu(), &colliders, &ColliderDesc::default()).check(), &["1 colliders", "NaN"]);
+        let checked = built(gpu(), &colliders, &ColliderDesc::default()).check();
+        assert!(matches!(checked, Err(teem::Error::BadPosition { count: 1, .. })), "{checked:?}");
     }
 }
 
