@@ -240,8 +240,8 @@ fn info_verify_and_bench_report() {
         );
     }
     let scan = results.as_array().unwrap().iter().find(|figure| figure["name"] == "scan").unwrap();
-    // One dispatch over 300 values, 301 sums and one tile's sum, each in whole vectors.
-    assert_eq!([&scan["dispatches"], &scan["barriers"], &scan["bytes"]], [1, 1, 1200 + 1216 + 16]);
+    // One dispatch over 300 values, 301 sums, and a ticket with one tile's four words, each in whole vectors.
+    assert_eq!([&scan["dispatches"], &scan["barriers"], &scan["bytes"]], [1, 1, 1200 + 1216 + 32]);
     // No adapter makes a million steps a second, so the answer does not depend on this one's speed.
     assert_eq!(
         folder.json("bench --capacity boids --fps 1000000 --plan cell-cell")["capacity"]["cell-cell"],
