@@ -34,8 +34,3 @@ fn widen2(vector: vec2f) -> vec3f { return vec3(vector, 0.0); }
 fn widen3(vector: vec3f) -> vec3f { return vector; }
 fn narrow2(vector: vec3f) -> vec2f { return vector.xy; }
 fn narrow3(vector: vec3f) -> vec3f { return vector; }
-
-// How many whole periods to take off to land in the box around zero. An open axis has none.
-fn whole_periods(vector: vec3f, period: vec3f, inverse_period: vec3f) -> vec3f {
-    return period * round(vector * inverse_period);
-}

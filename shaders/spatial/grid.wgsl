@@ -53,8 +53,9 @@ fn THIS_search_place(place: CellPlace, radius: f32) -> CellSearch {
     }
     low = select(select(max(low, first), low, wraps), first, whole);
     high = select(select(min(high, last), high, wraps), last, whole);
+    // A sphere is no sphere along skewed axes, so their rows are not trimmed.
     let before_first_row = vec3(1, low.y - 1, low.z);
-    return CellSearch(0u, 0u, place, reach * reach, low, high, before_first_row, 0, 0, vec3f(!whole));
+    return CellSearch(0u, 0u, place, reach * reach, low, high, before_first_row, 0, 0, vec3f(!whole & vec3(!THIS_SKEWED)));
 }
 
 // Moves to the next row, and cuts it down to the chord that the sphere makes in it.

@@ -2,9 +2,25 @@
 
 alias THIS_Position = THIS_Vector;
 
+fn THIS_to_axes(vector: vec3f) -> vec3f {
+    if THIS_SKEWED {
+        return THIS_grid.shape.to_axes * vector;
+    }
+    return vector;
+}
+
+// What to take off to land in the box, or the unit cell, around zero.
+fn THIS_whole_periods(vector: vec3f) -> vec3f {
+    let periods = round(THIS_to_axes(vector) * THIS_grid.shape.inverse_period);
+    if THIS_SKEWED {
+        return THIS_grid.shape.lattice * periods;
+    }
+    return THIS_grid.shape.period * periods;
+}
+
 fn THIS_wrap(position: vec3f) -> vec3f {
     if THIS_PERIODIC {
-        return THIS_rounded(position - whole_periods(position, THIS_grid.shape.period, THIS_grid.shape.inverse_period));
+        return THIS_rounded(position - THIS_whole_periods(position));
     }
     return position;
 }
@@ -17,7 +33,7 @@ fn THIS_periodic_delta(a: THIS_Position, b: THIS_Position) -> vec3f {
     let start = THIS_wrap(WIDEN(a));
     let end = THIS_wrap(WIDEN(b));
     // Each end moves half the way, which keeps a difference across the seam exact.
-    let half = whole_periods(end - start, THIS_grid.shape.period, THIS_grid.shape.inverse_period) / 2.0;
+    let half = THIS_whole_periods(end - start) / 2.0;
     return THIS_rounded(end - half) - THIS_rounded(start + half);
 }
 
@@ -29,8 +45,13 @@ fn THIS_is_finite(position: THIS_Position) -> bool {
 fn THIS_locate(position: THIS_Position) -> CellPlace {
     let first = vec3f(THIS_grid.shape.first_cell);
     let last = vec3f(THIS_grid.shape.last_cell);
-    let scaled = THIS_rounded(THIS_wrap(WIDEN(position)) - THIS_grid.shape.origin) * THIS_grid.shape.inverse_width;
+    let scaled = THIS_rounded(THIS_to_axes(THIS_wrap(WIDEN(position))) - THIS_grid.shape.origin) * THIS_grid.shape.inverse_width;
     let inside = clamp(scaled, first, last + 1.0);
     let cell = min(floor(inside), last);
-    return CellPlace(vec3i(cell), inside - cell, THIS_grid.shape.slack + abs(inside) * 0x1p-21f);
+    var slack = THIS_grid.shape.slack + abs(inside) * 0x1p-21f;
+    if THIS_SKEWED {
+        // Each axis is rounded by as much as the largest coordinate is.
+        slack = min(slack + dot(abs(WIDEN(position)), vec3(0x1p-21f)) * THIS_grid.shape.inverse_width, vec3(0.45));
+    }
+    return CellPlace(vec3i(cell), inside - cell, slack);
 }

@@ -3,13 +3,20 @@
 alias THIS_Position = PrecisePoint;
 
 // Cells are subtracted as integers, so only a small sum is rounded.
-fn THIS_plain_delta(a: THIS_Position, b: THIS_Position) -> vec3f {
+fn THIS_delta_along_axes(a: THIS_Position, b: THIS_Position) -> vec3f {
     return (vec3f(b.cell - a.cell) + THIS_rounded(b.within - a.within)) * THIS_grid.shape.width;
+}
+
+fn THIS_plain_delta(a: THIS_Position, b: THIS_Position) -> vec3f {
+    if THIS_SKEWED {
+        return THIS_grid.shape.from_axes * THIS_delta_along_axes(a, b);
+    }
+    return THIS_delta_along_axes(a, b);
 }
 
 fn THIS_periodic_delta(a: THIS_Position, b: THIS_Position) -> vec3f {
     var image = b;
-    image.cell -= vec3i(round(THIS_plain_delta(a, b) * THIS_grid.shape.inverse_period)) * THIS_grid.shape.cells_per_period;
+    image.cell -= vec3i(round(THIS_delta_along_axes(a, b) * THIS_grid.shape.inverse_period)) * THIS_grid.shape.cells_per_period;
     return THIS_plain_delta(a, image);
 }
 

@@ -108,8 +108,13 @@ impl Mesh {
 
     /// The edges of a cube that reaches 1 along each axis.
     pub fn wire_box(gpu: &Gpu) -> Result<Self> {
+        Self::wire_cell(gpu, glam::Mat3::IDENTITY)
+    }
+
+    /// The same, but reaching along each column of `half`.
+    pub(super) fn wire_cell(gpu: &Gpu, half: glam::Mat3) -> Result<Self> {
         let edge = |index: usize| {
-            let [along, first, second] = [0, 1, 2].map(|turn| Vec3::AXES[(index / 4 + turn) % 3]);
+            let [along, first, second] = [0, 1, 2].map(|turn| half.col((index / 4 + turn) % 3));
             let middle = first * [-1.0, 1.0][index % 2] + second * [-1.0, 1.0][index / 2 % 2];
             [middle - along, middle + along]
         };

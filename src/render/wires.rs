@@ -59,7 +59,11 @@ impl Canvas<'_, '_> {
             &grid.count,
             &bindings,
         )?;
-        self.draw_wires(&wires, &grid.count, self.painter.wire_box.clone())
+        let mesh = match grid.desc.unit_cell {
+            Some(_) => super::Mesh::wire_cell(self.recorder.gpu(), grid.cell_edges() / 2.0)?,
+            None => self.painter.wire_box.clone(),
+        };
+        self.draw_wires(&wires, &grid.count, mesh)
     }
 
     fn raw_colliders(

@@ -1,10 +1,15 @@
 //! What a grid is asked to be. The GPU grid and the CPU reference share this and nothing else.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
-use super::Plan;
+use super::unit_cell::Lattice;
+use super::{Plan, UnitCell};
 use crate::Result;
-use crate::error::ensure;
+use crate::error::{Short, ensure};
+
+/// The part of an `f32` radius that a search in `f64` takes. It is just over the radius's rounding,
+/// so that points one radius apart are no pair.
+pub(super) const OPEN_RADIUS: f64 = 1.0 - 1e-7;
 
 /// How space behaves along one axis.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,6 +46,10 @@ pub struct GridDesc {
     pub radius: f32,
     /// The x, y and z axes. A 2D grid ignores z.
     pub axes: [Axis; 3],
+    /// A periodic cell of any shape, in place of `axes`. A grid's distances are to the nearest
+    /// image, so the cell must be twice as thick as the radius and the skin. A
+    /// [`PairSearch`](super::PairSearch) takes any size.
+    pub unit_cell: Option<UnitCell>,
     /// The width of a cell on each axis, in radii, from 0.25 to 16. Narrow cells along x cost a
     /// search nothing and leave it fewer candidates, because a row of cells is one span.
     pub cell_width: Vec3,
@@ -59,6 +68,7 @@ impl Default for GridDesc {
         Self {
             radius: 1.0,
             axes: Default::default(),
+            unit_cell: None,
             cell_width: Vec3::new(0.5, 1.0, 1.0),
             plan: Plan::Auto,
             skin: 0.0,
@@ -76,34 +86,46 @@ impl GridDesc {
         let Self { radius, axes, cell_width, skin, merge, .. } = *self;
         ensure!(
             Self::RADII.contains(&radius),
-            "the radius must be a number from 1e-15 to 1e15, not {radius}"
+            "the radius must be a number from 1e-15 to 1e15, not {}",
+            Short(radius)
         );
         ensure!(
             cell_width.to_array().iter().all(|width| (0.25..=16.0).contains(width)),
-            "cell widths must be from 0.25 to 16 radii, not {cell_width}"
+            "cell widths must be from 0.25 to 16 radii, not {}",
+            Short(cell_width)
         );
         ensure!(
             (0.0..=4.0 * radius).contains(&skin),
-            "the skin must be from 0 to 4 radii, not {skin}"
+            "the skin must be from 0 to 4 radii, not {}",
+            Short(skin)
         );
         ensure!((1..=8).contains(&merge), "merge must be from 1 to 8 cells, not {merge}");
+        ensure!(
+            self.unit_cell.is_none() || self.period(3) == DVec3::ZERO,
+            "space can have a unit cell or periodic axes, but not both"
+        );
         for (name, axis) in ["x", "y", "z"].into_iter().zip(axes) {
             match axis {
                 Axis::Unbounded => {}
                 Axis::Bounded { min, max } => {
                     ensure!(
                         min <= max && (max - min).is_finite(),
-                        "the bounds {min} to {max} on {name} are not a finite range"
+                        "the bounds {} to {} on {name} are not a finite range",
+                        Short(min),
+                        Short(max)
                     );
                 }
                 Axis::Periodic { length } => {
                     ensure!(
                         length > 0.0 && length.is_finite(),
-                        "the periodic length on {name} must be positive and finite, not {length}"
+                        "the periodic length on {name} must be positive and finite, not {}",
+                        Short(length)
                     );
                     ensure!(
                         radius <= (length / 2.0) as f32,
-                        "the radius {radius} is more than half the periodic length {length} on {name}"
+                        "the radius {} is more than half the periodic length {} on {name}; give the box as a unit cell (--cell) to find every image",
+                        Short(radius),
+                        Short(length)
                     );
                 }
             }
@@ -112,6 +134,48 @@ impl GridDesc {
     }
 
     pub(crate) fn is_periodic(&self) -> bool {
-        self.axes.iter().any(|axis| matches!(axis, Axis::Periodic { .. }))
+        self.wrapping() != Wrapping::None
+    }
+
+    pub(crate) fn wrapping(&self) -> Wrapping {
+        match self.unit_cell {
+            Some(_) => Wrapping::Skewed,
+            None => Wrapping::of_box(self.period(3) != DVec3::ZERO),
+        }
+    }
+
+    /// The lengths of the periodic `axes`, with 0 for the others.
+    pub(super) fn period(&self, dimensions: usize) -> DVec3 {
+        DVec3::from([0, 1, 2].map(|k| match self.axes[k] {
+            Axis::Periodic { length } if k < dimensions => length,
+            _ => 0.0,
+        }))
+    }
+
+    /// The cell, or else the box.
+    pub(crate) fn periodic_cell(&self, dimensions: usize) -> UnitCell {
+        self.unit_cell.unwrap_or_else(|| UnitCell::orthogonal(self.period(dimensions)))
+    }
+
+    pub(super) fn lattice(&self, dimensions: usize) -> Result<Option<Lattice>> {
+        let cell = self.periodic_cell(dimensions);
+        cell.periodic[..dimensions]
+            .contains(&true)
+            .then(|| Lattice::new(&cell, dimensions))
+            .transpose()
+    }
+}
+
+/// How a grid's kernels treat the edges of space.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wrapping {
+    None,
+    Box,
+    Skewed,
+}
+
+impl Wrapping {
+    pub fn of_box(is_periodic: bool) -> Self {
+        if is_periodic { Self::Box } else { Self::None }
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use glam::DVec3;
 
-use super::{Axis, GridDesc, PairSearch};
+use super::{Axis, GridDesc};
 
 /// How many radii from the origin plain `f32` positions are used, well inside the grid's cells.
 const FLOAT_SPAN: f64 = (1 << 16) as f64;
@@ -20,17 +20,16 @@ pub(super) struct Fitted<'a> {
     pub sets: Vec<Cow<'a, [DVec3]>>,
     pub desc: GridDesc,
     pub precise: bool,
+    pub dimensions: usize,
 }
 
 impl<'a> Fitted<'a> {
-    pub fn new(search: &'a PairSearch) -> Self {
-        let mut sets: Vec<_> = search.sets().map(Cow::Borrowed).collect();
-        let (mut desc, radius) =
-            (GridDesc { skin: 0.0, ..search.grid }, f64::from(search.grid.radius));
+    pub fn new(mut sets: Vec<Cow<'a, [DVec3]>>, desc: GridDesc, dimensions: usize) -> Self {
+        let (mut desc, radius) = (GridDesc { skin: 0.0, ..desc }, f64::from(desc.radius));
         let is_float = |point: &DVec3| {
             point.as_vec3().as_dvec3() == *point && point.abs().max_element() < FLOAT_SPAN * radius
         };
-        let precise = desc.is_periodic() || !search.sets().flatten().all(is_float);
+        let precise = desc.is_periodic() || !sets.iter().all(|set| set.iter().all(is_float));
 
         for (k, axis) in desc.axes.iter_mut().enumerate() {
             if let Axis::Periodic { length } = axis {
@@ -49,7 +48,7 @@ impl<'a> Fitted<'a> {
         if precise {
             desc.radius = (desc.radius * PRECISE_RADIUS).max(*GridDesc::RADII.start());
         }
-        Self { sets, desc, precise }
+        Self { sets, desc, precise, dimensions }
     }
 }
 

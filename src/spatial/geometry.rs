@@ -1,9 +1,9 @@
 //! From a [`GridDesc`] to cells, and from cells to buckets.
 
-use glam::{DVec3, IVec3, UVec2, UVec4, Vec3};
+use glam::{DMat3, DVec3, IVec3, Mat3, UVec2, UVec4, Vec3};
 
 use super::{Axis, GridDesc, PrecisePoint};
-use crate::error::ensure;
+use crate::error::{Short, ensure};
 use crate::{Result, gpu_struct};
 
 /// There is a table for each power of two of points, from 2⁰ to 2³⁰.
@@ -12,6 +12,8 @@ pub(super) const TABLE_SIZES: usize = 31;
 const FLOAT_CELLS: f64 = (1 << 19) as f64;
 /// The same for a [`PrecisePoint`], whose differences must fit an `i32`.
 const PRECISE_CELLS: f64 = (1 << 29) as f64;
+/// The sides of a unit cell added up, in radii, beyond which `f32` rounds its vectors too much.
+const MOST_SKEWED_SPAN: f64 = (1 << 15) as f64;
 /// Cells are a little wider than asked, so that rounding seldom adds a row to a search.
 const SPARE_WIDTH: f64 = 1.0 + 1.0 / 512.0;
 
@@ -33,6 +35,11 @@ gpu_struct! {
         period: Vec3,
         inverse_period: Vec3,
         cells_per_period: IVec3,
+        // A skewed grid's axes are the normals of its unit cell's faces, and its periods the
+        // distances between them. Along each, no two points are further apart than they are in space.
+        to_axes: Mat3,
+        from_axes: Mat3,
+        lattice: Mat3,
     }
 
     pub(crate) struct GridState {
@@ -134,6 +141,48 @@ pub(super) struct Geometry {
     pub tables: [UVec4; TABLE_SIZES],
     /// The radius and the skin.
     reach: f64,
+    to_axes: DMat3,
+}
+
+/// What a unit cell makes of a grid's axes.
+struct Skew {
+    axes: [Axis; 3],
+    to_axes: DMat3,
+    lattice: DMat3,
+    /// How far apart two points of the cell can be, which sets how much they are rounded.
+    span: f64,
+}
+
+impl Skew {
+    fn of(desc: &GridDesc, dimensions: usize, reach: f64) -> Result<Self> {
+        let (to_axes, lattice) = (DMat3::IDENTITY, DMat3::IDENTITY);
+        let Some(cell) = desc.lattice(dimensions)?.filter(|_| desc.unit_cell.is_some()) else {
+            return Ok(Self { axes: desc.axes, to_axes, lattice, span: 0.0 });
+        };
+        let (heights, mut axes, mut span) = (cell.heights(), [Axis::Unbounded; 3], 0.0);
+        for k in (0..3).filter(|&k| cell.periodic.test(k)) {
+            ensure!(
+                reach as f32 <= (heights[k] / 2.0) as f32,
+                "the radius and the skin reach {}, which is more than half the unit cell's thickness of {}; \
+                 repeat the cell, or use a `PairSearch`",
+                Short(reach as f32),
+                Short(heights[k] as f32)
+            );
+            axes[k] = Axis::Periodic { length: heights[k] };
+            span += cell.basis.col(k).length();
+        }
+        ensure!(
+            span <= MOST_SKEWED_SPAN * reach,
+            "a grid's unit cell can span {MOST_SKEWED_SPAN} radii, and this one spans {}",
+            Short((span / reach).ceil())
+        );
+        Ok(Self {
+            axes,
+            to_axes: DMat3::from_diagonal(heights) * cell.inverse,
+            lattice: cell.basis,
+            span,
+        })
+    }
 }
 
 impl Geometry {
@@ -141,9 +190,10 @@ impl Geometry {
         desc.check()?;
         let reach = f64::from(desc.radius + desc.skin);
         let most = if precise { PRECISE_CELLS } else { FLOAT_CELLS };
+        let skew = Skew::of(desc, dimensions, reach)?;
         let axes: [Cells; 3] = std::array::from_fn(|k| {
             let axis =
-                if k < dimensions { desc.axes[k] } else { Axis::Bounded { min: 0.0, max: 0.0 } };
+                if k < dimensions { skew.axes[k] } else { Axis::Bounded { min: 0.0, max: 0.0 } };
             Cells::new(axis, reach * f64::from(desc.cell_width[k]) * SPARE_WIDTH, most)
         });
         let floats = |of: &dyn Fn(&Cells) -> f64| DVec3::from(axes.each_ref().map(of)).as_vec3();
@@ -159,17 +209,25 @@ impl Geometry {
             zero: 0,
             // A point across a seam was rounded at the far end of the axis.
             slack: floats(&|cells| {
-                (16.0 + if precise { 0.0 } else { seam(cells) }) / f64::from(1 << 21)
+                (16.0 + if precise { 0.0 } else { seam(cells) + 2.0 * skew.span / cells.width })
+                    / f64::from(1 << 21)
             }),
             first_cell: axes.map(|cells| cells.first).into(),
             last_cell: axes.map(|cells| cells.last).into(),
             period: floats(&|cells| cells.period.unwrap_or(0.0)),
             inverse_period: floats(&|cells| cells.period.map_or(0.0, f64::recip)),
             cells_per_period: axes.each_ref().map(|cells| seam(cells) as i32).into(),
+            to_axes: skew.to_axes.as_mat3(),
+            from_axes: skew.to_axes.inverse().as_mat3(),
+            lattice: skew.lattice.as_mat3(),
         };
         let differences = axes.each_ref().map(|cells| cells.differences(reach));
         let tables = std::array::from_fn(|size| table(&axes, &differences, 1 << size));
-        Ok(Self { axes, shape, tables, reach })
+        Ok(Self { axes, shape, tables, reach, to_axes: skew.to_axes })
+    }
+
+    pub fn cell_edges(&self) -> Mat3 {
+        self.shape.from_axes * Mat3::from_diagonal(self.shape.width)
     }
 
     /// The most cells that one search visits, but for the odd one that rounding adds.
@@ -199,15 +257,17 @@ impl Geometry {
 
     pub fn split(&self, position: DVec3, index: u32) -> Result<PrecisePoint> {
         let mut point = PrecisePoint { cell: IVec3::ZERO, index, within: Vec3::ZERO };
+        let along = self.to_axes * position;
         for (k, cells) in self.axes.iter().enumerate() {
             let offset = match cells.period {
-                Some(period) => position[k].rem_euclid(period),
-                None => position[k] - cells.origin,
+                Some(period) => along[k].rem_euclid(period),
+                None => along[k] - cells.origin,
             };
             let scaled = offset / cells.width;
             ensure!(
                 scaled.abs() <= PRECISE_CELLS,
-                "point {index} at {position} is not within {PRECISE_CELLS} cells of the origin"
+                "point {index} at {} is not within {PRECISE_CELLS} cells of the origin",
+                Short(position)
             );
             // Rounding can put a wrapped point at the very end of the box.
             let cell = if cells.period.is_some() {

@@ -1,6 +1,6 @@
 //! Building a grid, whatever its records are.
 
-use glam::UVec4;
+use glam::{Mat3, UVec4};
 
 use super::geometry::{Geometry, GridShape, GridState, TABLE_SIZES};
 use super::records::{RecordFormat, RecordKind};
@@ -49,7 +49,7 @@ impl RawGrid {
     pub fn new(gpu: &Gpu, desc: &GridDesc, format: RecordFormat) -> Result<Self> {
         let geometry = Geometry::new(desc, format.dimensions, format.kind == RecordKind::Precise)?;
         let hooks = format
-            .builder_wgsl(desc.is_periodic())
+            .builder_wgsl(desc.wrapping())
             .import(format.store.writer_wgsl("sorted"))
             .source(library!("spatial/build.wgsl"));
         let prepare = Shader::new("grid")
@@ -83,8 +83,8 @@ impl RawGrid {
     pub fn set_desc(&mut self, desc: &GridDesc) -> Result<()> {
         if *desc != self.desc {
             ensure!(
-                desc.is_periodic() == self.desc.is_periodic(),
-                "a grid cannot start or stop being periodic, because kernels are compiled for it"
+                desc.wrapping() == self.desc.wrapping(),
+                "a grid cannot change between open axes, a box and a unit cell, because kernels are compiled for it"
             );
             let precise = self.format.kind == RecordKind::Precise;
             self.geometry = Geometry::new(desc, self.format.dimensions, precise)?;
@@ -97,6 +97,11 @@ impl RawGrid {
     /// Makes the next build sort, whatever the skin.
     pub fn forget_order(&mut self) {
         self.version = self.version.wrapping_add(1);
+    }
+
+    /// The three edges of a cell.
+    pub fn cell_edges(&self) -> Mat3 {
+        self.geometry.cell_edges()
     }
 
     pub fn plan(&self) -> Plan {
@@ -163,7 +168,7 @@ impl RawGrid {
             _ => {
                 let shader = self
                     .format
-                    .builder_wgsl(self.desc.is_periodic())
+                    .builder_wgsl(self.desc.wrapping())
                     .import(self.format.store.reader_wgsl("anchors"))
                     .import(self.format.store.writer_wgsl("current"))
                     .source(library!("spatial/skin.wgsl"));
@@ -223,7 +228,7 @@ impl RawGrid {
     }
 
     pub fn wgsl(&self, name: &str) -> Shader {
-        self.format.searcher_wgsl(name, self.desc.is_periodic(), "uniform")
+        self.format.searcher_wgsl(name, self.desc.wrapping(), "uniform")
     }
 
     pub fn bindings(&self, name: &str) -> Bindings {

@@ -2,6 +2,7 @@
 
 use glam::{IVec3, Vec2, Vec3};
 
+use super::desc::Wrapping;
 use crate::gpu::{Gpu, GpuType, Layout, LayoutKind, Shader, Source, StoreFormat, library};
 use crate::{Error, Result, gpu_struct};
 
@@ -101,25 +102,25 @@ impl RecordFormat {
     }
 
     /// What a build needs: the grid `grid`, and `source_record(item)`.
-    pub fn builder_wgsl(&self, periodic: bool) -> Shader {
+    pub fn builder_wgsl(&self, wrapping: Wrapping) -> Shader {
         let source = match self.kind {
             RecordKind::Point => self.in_dimensions(library!("spatial/source_points.wgsl")),
             _ => library!("spatial/source_records.wgsl"),
         };
-        self.wgsl("grid", periodic, "uniform").source(source)
+        self.wgsl("grid", wrapping, "uniform").source(source)
     }
 
     /// What a search of the grid `name` needs.
-    pub fn searcher_wgsl(&self, name: &str, periodic: bool, space: &str) -> Shader {
+    pub fn searcher_wgsl(&self, name: &str, wrapping: Wrapping, space: &str) -> Shader {
         (self
-            .wgsl(name, periodic, space)
+            .wgsl(name, wrapping, space)
             .import(self.store.reader_wgsl(&format!("{name}_records"))))
         .source(library!("spatial/grid.wgsl").instance(name))
     }
 
     /// The types of the grid `name`, its state in an address `space`, and how its positions map
     /// to buckets.
-    pub fn wgsl(&self, name: &str, periodic: bool, space: &str) -> Shader {
+    pub fn wgsl(&self, name: &str, wrapping: Wrapping, space: &str) -> Shader {
         let Self { position, index, enabled, dimensions, .. } = self;
         let positions = match self.kind {
             RecordKind::Precise => library!("spatial/position_precise.wgsl"),
@@ -129,7 +130,8 @@ impl RecordFormat {
             .import(self.declaration.clone())
             .declare::<super::geometry::GridState>()
             .define(&format!("{name}_DIMENSIONS"), *dimensions as u32)
-            .define(&format!("{name}_PERIODIC"), periodic)
+            .define(&format!("{name}_PERIODIC"), wrapping != Wrapping::None)
+.define(&format!("{name}_SKEWED"), wrapping == Wrapping::Skewed)
             .alias(&format!("{name}_Record"), &self.store.layout.name())
             .alias(&format!("{name}_Vector"), &format!("vec{dimensions}f"))
             .generated(format!(

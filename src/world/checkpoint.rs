@@ -7,6 +7,7 @@ use glam::DVec3;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::entities::{Entity, Packing};
+use crate::error::Short;
 use crate::error::ensure;
 use crate::gpu::{GpuType, Layout, decode, encode};
 use crate::{Error, Result};
@@ -153,22 +154,26 @@ impl Checkpoint {
     }
 
     /// Adds the lengths of the periodic box of the part `name`.
-    pub(super) fn put_period(&mut self, name: &str, period: DVec3) {
+    pub(super) fn put_period(&mut self, name: &str, period: [DVec3; 3]) {
         self.put_if(
-            period != DVec3::ZERO,
+            period != [DVec3::ZERO; 3],
             &format!("{name}.period"),
-            &bytemuck::cast::<_, [u32; 6]>(period),
+            &bytemuck::cast::<_, [u32; 18]>(period),
         );
     }
 
-    pub(super) fn check_period(&self, name: &str, period: DVec3) -> Result<()> {
+    pub(super) fn check_period(&self, name: &str, period: [DVec3; 3]) -> Result<()> {
         let entry = format!("{name}.period");
-        let words = <[u32; 6]>::try_from(self.get_if_any(&entry)?).unwrap_or_default();
+        let words = <[u32; 18]>::try_from(self.get_if_any(&entry)?).unwrap_or_default();
         // Version 1 does not say what its boxes were.
         let saved = if self.version > 1 { bytemuck::cast(words) } else { period };
-        let length =
-            |length: f64| if length == 0.0 { "open".to_owned() } else { length.to_string() };
-        let [saved, ours] = [saved, period].map(|period| period.to_array().map(length).join(" x "));
+        let side = |vector: DVec3, k: usize| match vector {
+            DVec3::ZERO => "open".to_owned(),
+            _ if vector == DVec3::AXES[k] * vector[k] => Short(vector[k]).to_string(),
+            _ => Short(vector).to_string(),
+        };
+        let [saved, ours] =
+            [saved, period].map(|period| [0, 1, 2].map(|k| side(period[k], k)).join(" x "));
         Error::check_saved(&entry, saved, ours)
     }
 

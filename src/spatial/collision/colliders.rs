@@ -3,12 +3,13 @@
 use glam::{DVec3, IVec3, UVec2, Vec3};
 
 use super::Collider;
-use crate::error::ensure;
+use crate::error::{Short, ensure};
 use crate::gpu::{
     Bindings, Buffer, Count, Gpu, GpuCount, GpuType, Kernel, Recorder, Shader, Store, library,
 };
 use crate::parallel::{Crowding, SearchLoad, SortPasses, workgroup_scan_wgsl};
 use crate::spatial::RecordFormat;
+use crate::spatial::desc::Wrapping;
 use crate::{Error, Result, gpu_struct};
 
 /// Each level holds at least a fourfold range of radii, and the last holds all that are left.
@@ -75,7 +76,8 @@ impl ColliderDesc {
         );
         ensure!(
             (0.0..1e30).contains(&least_cell),
-            "the least cell must be a width, not {least_cell}"
+            "the least cell must be a width, not {}",
+            Short(least_cell)
         );
         Ok(())
     }
@@ -123,7 +125,7 @@ impl Colliders {
             .source(library!("spatial/collision/survey.wgsl"))
             .items_per_invocation(16);
         let hooks = Shader::new("colliders")
-            .import(format.wgsl("grid", desc.is_periodic(), "private"))
+            .import(format.wgsl("grid", Wrapping::of_box(desc.is_periodic()), "private"))
             .import(levels_wgsl("grid"))
             .import(format.store.writer_wgsl("sorted"))
             .source(library!("spatial/collision/sort.wgsl"));
@@ -230,7 +232,7 @@ impl Colliders {
 
     pub(super) fn search_wgsl(&self, name: &str) -> Shader {
         self.format
-            .searcher_wgsl(name, self.desc.is_periodic(), "private")
+            .searcher_wgsl(name, Wrapping::of_box(self.desc.is_periodic()), "private")
             .import(levels_wgsl(name))
     }
 

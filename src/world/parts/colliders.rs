@@ -5,6 +5,7 @@ use glam::DVec3;
 use crate::Result;
 use crate::entities::Packing;
 use crate::gpu::{Buffer, Gpu, Kernel, Recorder, Shader, library};
+use crate::spatial::UnitCell;
 use crate::spatial::{Collider, Colliders};
 use crate::world::Checkpoint;
 use crate::world::part::{Loading, Part, Saving};
@@ -60,12 +61,12 @@ impl Part for CollidersPart {
         name: String,
         checkpoint: &'a mut Checkpoint,
     ) -> Saving<'a> {
-        checkpoint.put_period(&name, self.period);
+        checkpoint.put_period(&name, UnitCell::orthogonal(self.period).vectors);
         Box::pin(async { Ok(()) })
     }
 
     fn load(&mut self, _: &Gpu, name: &str, checkpoint: &Checkpoint) -> Result<Loading<'_>> {
-        checkpoint.check_period(name, self.period)?;
+        checkpoint.check_period(name, UnitCell::orthogonal(self.period).vectors)?;
         Ok(Box::new(|_| Ok(())))
     }
 }

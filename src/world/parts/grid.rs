@@ -7,7 +7,7 @@ use crate::Result;
 use crate::entities::{LookupTable, Packing, Storage};
 use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Recorder, Shader, Store, StoreFormat, library};
 use crate::lazy::made;
-use crate::spatial::{Axis, GridDesc, RawGrid, RecordFormat};
+use crate::spatial::{GridDesc, RawGrid, RecordFormat};
 use crate::world::Checkpoint;
 use crate::world::part::{Loading, Part, Saving};
 use crate::world::saved_resources::SavedResources;
@@ -96,11 +96,9 @@ impl GridPart {
         Ok(self.raw.bindings(name).and(&latest.records.bindings(&format!("{name}_records"))))
     }
 
-    fn period(&self) -> DVec3 {
-        DVec3::from([0, 1, 2].map(|axis| match self.raw.desc.axes[axis] {
-            Axis::Periodic { length } if axis < self.raw.format.dimensions => length,
-            _ => 0.0,
-        }))
+    fn period(&self) -> [DVec3; 3] {
+        let dimensions = self.raw.format.dimensions;
+        self.raw.desc.periodic_cell(dimensions).periodic_vectors(dimensions)
     }
 
     /// Copies the records that a skin keeps the order of, if it keeps any.
