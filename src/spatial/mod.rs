@@ -2,7 +2,8 @@
 //!
 //! Build a [`Grid`], and then meet neighbours in any of three ways: a loop in a kernel of your own
 //! ([`Grid::wgsl`]), an [`Interaction`] that any [`Plan`] can run, or stored [`NeighborLists`].
-//! [`PairSearch`] does it all in one call, for points on the host.
+//! [`PairSearch`] does it all in one call, for points on the host, [`BatchSearch`] for many small
+//! systems, and [`NearestSearch`] finds nearest neighbours.
 //!
 //! ```
 //! use teem::glam::Vec2;
@@ -22,14 +23,19 @@
 //! # Ok::<(), teem::Error>(())
 //! ```
 
+mod batch_search;
 mod collision;
 mod desc;
 mod fitting;
 mod geometry;
 mod grid;
+mod grid_search;
+mod images;
 mod interaction;
 mod list_passes;
 mod lists;
+mod nearest;
+mod open_search;
 mod pair_search;
 mod pairs;
 mod plan;
@@ -38,18 +44,25 @@ mod records;
 pub mod reference;
 mod rounds;
 mod traversal;
+mod tree;
+mod unit_cell;
 mod units;
 
+pub use batch_search::{BatchSearch, System};
 pub use collision::{Collider, ColliderDesc, Colliders, Contact, Contacts, OverlapSearch, Sphere};
 pub use desc::{Axis, GridDesc};
 pub use grid::Grid;
 pub use interaction::Interaction;
 pub use lists::{ListDesc, NeighborLists};
+pub use nearest::{NearestSearch, Repeating};
 pub use pair_search::PairSearch;
-pub use pairs::Pairs;
+pub use pairs::{Pair, PairCount, Pairs};
 pub use plan::Plan;
 pub use records::{Position, PrecisePoint};
+pub use unit_cell::UnitCell;
 
+#[cfg(feature = "formats")]
+pub(crate) use images::BYTES_PER_POINT;
 pub(crate) use interaction::Planned;
 pub(crate) use raw_grid::RawGrid;
 pub(crate) use records::{RecordFormat, dimensions_of};

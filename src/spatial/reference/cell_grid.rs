@@ -6,6 +6,7 @@ use glam::{DVec3, I64Vec3};
 use rayon::prelude::*;
 
 use crate::parallel::reference::counting_sort;
+use crate::spatial::open_search::typical_point;
 
 /// Cells are half a radius wide along x, so a row of a search is five of them.
 const ROW: u32 = 5;
@@ -14,6 +15,7 @@ const FARTHEST_CELL: f64 = (1u64 << 40) as f64;
 
 /// Points in order of their cells. Memory follows the number of points.
 pub struct CellGrid {
+    origin: DVec3,
     cells_per_unit: DVec3,
     /// A cell's bucket is its dot product with the strides, masked.
     strides: I64Vec3,
@@ -58,7 +60,10 @@ impl CellGrid {
         let rows =
             layers.flat_map(|z| (-1..=1).map(move |y| strides.dot(I64Vec3::new(-2, y, z)) as u32));
 
+        let typical = typical_point(count, &position);
+        let is_far = (typical * cells_per_unit).abs().cmpgt(DVec3::splat(FARTHEST_CELL / 1024.0));
         let mut grid = Self {
+            origin: DVec3::select(is_far, typical, DVec3::ZERO),
             cells_per_unit,
             strides,
             mask,
@@ -79,8 +84,13 @@ impl CellGrid {
     /// Sets `spans` to slots that hold, once each and in order, all the points within the radius
     /// of `first`, of `last`, or of any point that sorts between them.
     pub fn spans_around(&self, first: DVec3, last: DVec3, spans: &mut Vec<Range<usize>>) {
-        let (low, buckets) = (self.bucket(first), self.mask + 1);
-        let length = (self.bucket(last) - low + ROW).min(buckets);
+        self.spans_around_buckets(self.bucket(first), self.bucket(last), spans);
+    }
+
+    #[inline]
+    pub(super) fn spans_around_buckets(&self, low: u32, high: u32, spans: &mut Vec<Range<usize>>) {
+        let buckets = self.mask + 1;
+        let length = (high - low + ROW).min(buckets);
         let start_of = |bucket: u32| self.starts[bucket as usize] as usize;
         spans.clear();
         for row in &self.rows {
@@ -99,11 +109,12 @@ impl CellGrid {
     }
 
     #[inline(always)]
-    fn bucket(&self, position: DVec3) -> u32 {
+    pub(super) fn bucket(&self, position: DVec3) -> u32 {
         let farthest = DVec3::splat(FARTHEST_CELL);
         // Made positive, so that the conversion rounds down.
-        let cell =
-            ((position * self.cells_per_unit).max(-farthest).min(farthest) + farthest).as_i64vec3();
+        let cell = (((position - self.origin) * self.cells_per_unit).max(-farthest).min(farthest)
+            + farthest)
+            .as_i64vec3();
         let [x, y, z] = cell.wrapping_mul(self.strides).to_array();
         x.wrapping_add(y).wrapping_add(z) as u32 & self.mask
     }

@@ -1,13 +1,18 @@
-//! The searches on the CPU, with the same results. They share nothing with the GPU path but
-//! their descriptions.
+//! The searches on the CPU, with the same results. They share with the GPU path only what the
+//! host does for both: descriptions, periodic images and the form of results.
 
+mod candidates;
 mod cell_grid;
+mod coordinates;
+mod kd_tree;
+mod nearest;
 mod overlaps;
 mod pairs;
 
 pub use cell_grid::CellGrid;
-pub use overlaps::overlaps;
-pub use pairs::pairs;
+pub use nearest::nearest;
+pub use overlaps::{count_overlaps, overlaps};
+pub use pairs::{batch, count_pairs, pairs};
 
 use super::Plan;
 use crate::Result;
