@@ -7,15 +7,23 @@ use web_time::Instant;
 
 use super::{Collider, ColliderDesc, Colliders, Contacts};
 use crate::Result;
-use crate::error::ensure;
+use crate::error::{Short, ensure};
 use crate::gpu::{Buffer, Count, Gpu};
+use crate::memory::{check_host_fits, spare_memory};
 use crate::parallel::Reduce;
-use crate::spatial::Pairs;
 use crate::spatial::fitting::{PRECISE_RADIUS, bounds, close_gaps, close_periodic_gaps};
-use crate::spatial::pair_search::WARM_UP_POINTS;
+use crate::spatial::grid_search::WARM_UP_POINTS;
+use crate::spatial::images::{BYTES_PER_POINT, unmoved};
+use crate::spatial::open_search::{Estimate, OpenSearch, Wanted};
+use crate::spatial::pairs::Lists;
+use crate::spatial::unit_cell::Lattice;
+use crate::spatial::{NearestSearch, PairCount, Pairs, Repeating, UnitCell};
 
 /// Along an axis longer than this many of the largest sphere, empty stretches are cut out.
 const LONGEST_AXIS: f64 = (1 << 16) as f64;
+
+/// For a piece of the result: on the device, in its read-back and on the host.
+const BYTES_PER_CONTACT: u64 = 128;
 
 /// A sphere, or a circle with z at 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,24 +63,59 @@ impl OverlapSearch<'_> {
         largest + self.against.map_or(next, |others| two_largest(others).0)
     }
 
-    pub(in crate::spatial) fn check(&self) -> Result<()> {
+    /// Checks it, and returns its centres, wrapped into any box.
+    pub(in crate::spatial) fn checked(
+        &self,
+        wanted: Wanted,
+    ) -> Result<(OpenSearch, Option<Lattice>)> {
+        self.check()?;
+        let centers = |spheres: &[Sphere]| {
+            unmoved(&Vec::from_iter(spheres.iter().map(|sphere| sphere.center)), 0)
+        };
+        let mut centers =
+            OpenSearch { subjects: centers(self.spheres), others: self.against.map(centers) };
+        let cell = self.desc.is_periodic().then(|| UnitCell::orthogonal(self.desc.period));
+        let lattice = cell.map(|cell| Lattice::new(&cell, self.desc.dimensions)).transpose()?;
+        if let Some(lattice) = &lattice {
+            centers = centers.wrapped(lattice);
+        }
+        let radii = |spheres: &[Sphere]| {
+            (spheres.iter().map(|sphere| sphere.radius)).fold(f64::INFINITY, f64::min)
+        };
+        centers
+            .estimate(radii(self.spheres) + radii(self.against.unwrap_or(self.spheres)))
+            .check(wanted)?;
+        Ok((centers, lattice))
+    }
+
+    /// With no pairs yet, and each sphere's row as its slot.
+    pub(in crate::spatial) fn lists(&self, OpenSearch { subjects, others }: OpenSearch) -> Lists {
+        Lists { subjects, others, period: self.desc.period, ..Default::default() }
+    }
+
+    fn check(&self) -> Result<()> {
         self.desc.check()?;
+        check_host_fits("spheres", self.sets().map(|set| set.len() as u64).sum(), BYTES_PER_POINT)?;
         for (row, Sphere { center, radius }) in self.sets().flat_map(|set| set.iter().enumerate()) {
             ensure!(
                 *radius == 0.0 || (1e-15..=1e15).contains(radius),
-                "sphere {row} has the radius {radius}, which is neither 0 nor from 1e-15 to 1e15"
+                "sphere {row} has the radius {}, which is neither 0 nor from 1e-15 to 1e15",
+                Short(*radius)
             );
             let dimensions = self.desc.dimensions;
             ensure!(
                 center.is_finite() && (dimensions == 3 || center.z == 0.0),
-                "sphere {row} is at {center}, which is not a finite point in {dimensions}D"
+                "sphere {row} is at {}, which is not a finite point in {dimensions}D",
+                Short(*center)
             );
         }
         let reach = self.reach();
         for (name, length) in ["x", "y", "z"].into_iter().zip(self.desc.period.to_array()) {
             ensure!(
                 length == 0.0 || reach <= length / 2.0,
-                "two radii add up to {reach}, which is more than half the periodic length {length} on {name}"
+                "two radii add up to {}, which is more than half the periodic length {} on {name}",
+                Short(reach),
+                Short(length)
             );
         }
         Ok(())
@@ -81,11 +124,54 @@ impl OverlapSearch<'_> {
     /// Searches on the GPU. Pairs that do not fit one buffer come back in pieces.
     /// [`reference::overlaps`](crate::spatial::reference::overlaps) does the same on the CPU.
     pub async fn run(&self, gpu: &Gpu) -> Result<Pairs> {
+        let mut lists = self.lists(self.checked(Wanted::Lists)?.0);
+        let mut rows = Vec::new();
+        let found = self.find(gpu, Some(&mut rows)).await?.map_err(Pairs::too_many)?;
+        lists.set_pairs(rows);
+        Ok(Pairs::new(vec![Lists { seconds: found.seconds, ..lists }], self.against.is_some()))
+    }
+
+    /// Counts the overlaps on the GPU and keeps none, so there may be any number.
+    /// [`reference::count_overlaps`](crate::spatial::reference::count_overlaps) does the same on the CPU.
+    pub async fn count(&self, gpu: &Gpu) -> Result<PairCount> {
         self.check()?;
+        let (mut total, mut parts) = (PairCount::default(), vec![*self]);
+        while let Some(part) = parts.pop() {
+            let Ok(found) = part.find(gpu, None).await? else {
+                parts.extend(part.halves());
+                continue;
+            };
+            total = PairCount {
+                pairs: total.pairs + found.pairs,
+                seconds: total.seconds + found.seconds,
+            };
+        }
+        Ok(total)
+    }
+
+    /// The blocking twin of [`OverlapSearch::count`].
+    pub fn count_blocking(&self, gpu: &Gpu) -> Result<PairCount> {
+        pollster::block_on(self.count(gpu))
+    }
+
+    /// Smaller searches that together have its pairs.
+    fn halves(self) -> Vec<Self> {
+        let (first, second) = self.spheres.split_at(self.spheres.len() / 2);
+        let mut halves = vec![Self { spheres: first, ..self }, Self { spheres: second, ..self }];
+        halves.extend(self.against.is_none().then_some(Self {
+            spheres: first,
+            against: Some(second),
+            ..self
+        }));
+        halves
+    }
+
+    async fn find(&self, gpu: &Gpu, rows: Option<&mut Vec<[u32; 2]>>) -> Result<Found> {
         self.sets().try_for_each(|set| {
             gpu.check_fits("spheres", set.len() as u64, Buffer::<Collider>::STRIDE)
         })?;
-        let (colliders, desc) = self.colliders();
+        let (mut colliders, desc) = self.colliders();
+        self.leave_out_strangers(gpu, &mut colliders).await?;
         let inputs = colliders
             .into_iter()
             .map(|set| Buffer::from_slice(gpu, "spheres", &set))
@@ -99,19 +185,56 @@ impl OverlapSearch<'_> {
         let warm_up: Vec<_> = (0..most)
             .map(|x| Collider::sphere(Vec3::X * x as f32, if x < 128 { 200.0 } else { -1.0 }))
             .collect();
-        find(
+        _ = find(
             gpu,
             &mut contacts,
             &mut sets,
             &vec![Buffer::from_slice(gpu, "spheres", &warm_up)?; inputs.len()],
+            None,
         )
         .await?;
-        find(gpu, &mut contacts, &mut sets, &inputs).await
+        find(gpu, &mut contacts, &mut sets, &inputs, rows).await
     }
 
     /// The blocking twin of [`OverlapSearch::run`].
     pub fn run_blocking(&self, gpu: &Gpu) -> Result<Pairs> {
         pollster::block_on(self.run(gpu))
+    }
+
+    /// Two crowds in neighbouring cells would have all their pairs tested. So where two sets are
+    /// crowded, a sphere that is too far from the other set's nearest takes no part.
+    async fn leave_out_strangers(&self, gpu: &Gpu, colliders: &mut [Vec<Collider>]) -> Result<()> {
+        let Some(others) = self.against.filter(|_| !self.desc.brute_force) else { return Ok(()) };
+        let is_in_range =
+            |sphere: &Sphere| sphere.center.abs().max_element() <= NearestSearch::FARTHEST;
+        let is_crowded =
+            Estimate::of(self.spheres, Some(others), |sphere| sphere.center, self.reach())
+                .needs_tree;
+        if !is_crowded || !self.sets().flatten().all(is_in_range) {
+            return Ok(());
+        }
+        let centers =
+            |spheres: &[Sphere]| Vec::from_iter(spheres.iter().map(|sphere| sphere.center));
+        for (colliders, (own, other)) in
+            colliders.iter_mut().zip([(self.spheres, others), (others, self.spheres)])
+        {
+            let (points, against) = (centers(own), centers(other));
+            let repeating = Repeating::Box(self.desc.period);
+            let search = NearestSearch {
+                against: Some(&against),
+                repeating,
+                ..NearestSearch::new(&points, 1)
+            };
+            let largest = other.iter().fold(0.0, |largest, sphere| sphere.radius.max(largest));
+            for (row, distance) in
+                search.run(gpu).await?.map(|pair| (pair.i as usize, pair.distance()))
+            {
+                if distance >= own[row].radius + largest {
+                    colliders[row].radius = -1.0;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Colliders near the origin, whose offsets carry the digits that their positions lack.
@@ -152,12 +275,16 @@ impl OverlapSearch<'_> {
     }
 }
 
+/// Or else how many pairs had to be tested, if that is more than one search can number.
+type Found = Result<PairCount, u64>;
+
 async fn find(
     gpu: &Gpu,
     contacts: &mut Contacts,
     sets: &mut [Colliders],
     inputs: &[Buffer<Collider>],
-) -> Result<Pairs> {
+    mut rows: Option<&mut Vec<[u32; 2]>>,
+) -> Result<Found> {
     let mut sum = Reduce::<u32>::new(gpu)?;
     let began = Instant::now();
     gpu.run(|recorder| {
@@ -179,9 +306,15 @@ async fn find(
     for summary in sums {
         total += summary.wait().await?[0].total();
     }
-    Pairs::check_fits(total)?;
-    contacts.reserve(gpu, total)?;
-    let mut pairs = Pairs::of_rows(began.elapsed().as_secs_f64(), Vec::new());
+    if total > Pairs::MOST {
+        return Ok(Err(total));
+    }
+    if let Some(rows) = &mut rows {
+        Pairs::check_fits(total, inputs.iter().map(|input| input.len() as usize).sum())?;
+        rows.reserve_exact(total as usize);
+    }
+    contacts.reserve(gpu, total.min(spare_memory() / 8 / BYTES_PER_CONTACT))?;
+    let mut pairs = PairCount { pairs: 0, seconds: began.elapsed().as_secs_f64() };
 
     for first_pair in (0..total as u32).step_by(contacts.room() as usize) {
         let (began, count) =
@@ -190,10 +323,12 @@ async fn find(
         pairs.seconds += began.elapsed().as_secs_f64();
 
         let count = contacts.count().buffer().read(gpu).await?[0];
-        let found =
-            gpu.run(|recorder| recorder.read(contacts.contacts(), 0..count)).await?.wait().await?;
-        pairs.rows.extend(found.iter().map(|contact| [contact.a, contact.b]));
+        pairs.pairs += u64::from(count);
+        if let Some(rows) = &mut rows {
+            let found = gpu.run(|recorder| recorder.read(contacts.contacts(), 0..count)).await?;
+            rows.extend(found.wait().await?.iter().map(|contact| [contact.a, contact.b]));
+        }
     }
     contacts.check()?;
-    Ok(pairs)
+    Ok(Ok(pairs))
 }

@@ -2,21 +2,38 @@
 
 use std::collections::BTreeMap;
 
-use glam::DVec3;
 use rayon::prelude::*;
 use web_time::Instant;
 
-use super::CellGrid;
-use super::pairs::{RADIUS, images};
+use super::pairs::Index;
 use crate::Result;
-use crate::spatial::{Axis, OverlapSearch, Pairs, Sphere};
+use crate::spatial::desc::OPEN_RADIUS;
+use crate::spatial::images::{Halo, Image};
+use crate::spatial::open_search::{OpenSearch, Wanted};
+use crate::spatial::pairs::Lists;
+use crate::spatial::{OverlapSearch, PairCount, Pairs, Sphere};
 
 /// As [`OverlapSearch::run`].
 pub fn overlaps(search: &OverlapSearch) -> Result<Pairs> {
-    search.check()?;
+    find(search, Wanted::Lists)
+}
+
+/// As [`OverlapSearch::count`].
+pub fn count_overlaps(search: &OverlapSearch) -> Result<PairCount> {
+    Ok(find(search, Wanted::Count)?.counted())
+}
+
+fn find(search: &OverlapSearch, wanted: Wanted) -> Result<Pairs> {
     let began = Instant::now();
-    let axes = search.desc.period.to_array().map(Axis::repeating);
-    let sets: Vec<_> = search.sets().map(|spheres| Set::new(spheres, &axes, search)).collect();
+    let (centers, lattice) = search.checked(wanted)?;
+    let everything = || Vec::from_iter(centers.sets().flatten().copied());
+    let halo = lattice.as_ref().map(|lattice| Halo::around(&everything(), lattice, search.reach()));
+    let set = |(spheres, centers): (&[Sphere], &Vec<Image>)| {
+        let images =
+            halo.as_ref().map_or_else(|| Ok(centers.clone()), |halo| halo.images_of(centers))?;
+        Ok(Set::new(spheres, centers, &images, search))
+    };
+    let sets = search.sets().zip(centers.sets()).map(set).collect::<Result<Vec<_>>>()?;
 
     // Each pair is found from its smaller sphere. Between equals, that is the first.
     let (first, second, same_set) = (&sets[0], &sets[sets.len() - 1], sets.len() == 1);
@@ -45,16 +62,25 @@ pub fn overlaps(search: &OverlapSearch) -> Result<Pairs> {
         };
         set.subjects.par_iter().fold(|| 0, add).sum()
     };
-    Pairs::check_fits(passes.iter().map(count).sum())?;
-    let mut rows = Vec::new();
-    for (set, pass) in passes {
-        let list = |mut found: Vec<_>, &sphere| {
-            pass(sphere, &mut |pair| found.push(pair));
-            found
-        };
-        rows.par_extend(set.subjects.par_iter().fold(Vec::new, list).flatten_iter());
+    let points = sets.iter().flat_map(|set| &set.levels).map(|level| level.spheres.len()).sum();
+    let mut lists = search.lists(centers);
+    lists.count = passes.iter().map(count).sum();
+    if wanted == Wanted::Lists {
+        Pairs::check_fits(lists.count, points)?;
+        let mut rows = Vec::with_capacity(lists.count as usize);
+        for (set, pass) in passes {
+            let list = |mut found: Vec<_>, &sphere| {
+                pass(sphere, &mut |pair| found.push(pair));
+                found
+            };
+            for some in set.subjects.chunks(1 << 16) {
+                rows.par_extend(some.par_iter().fold(Vec::new, list).flatten_iter());
+            }
+        }
+        lists.set_pairs(rows);
     }
-    Ok(Pairs::of_rows(began.elapsed().as_secs_f64(), rows))
+    let lists = Lists { seconds: began.elapsed().as_secs_f64(), ..lists };
+    Ok(Pairs::new(vec![lists], search.against.is_some()))
 }
 
 /// A sphere and its row.
@@ -70,38 +96,43 @@ struct Set {
 /// The spheres, and their images, whose radii are within a factor of four.
 struct Level {
     largest: f64,
-    grid: CellGrid,
+    index: Index,
     spheres: Vec<Row>,
 }
 
 impl Set {
-    fn new(spheres: &[Sphere], axes: &[Axis], search: &OverlapSearch) -> Self {
-        let mut groups = BTreeMap::<i32, Vec<(Row, bool)>>::new();
-        let largest = spheres.iter().fold(0.0, |largest, sphere| sphere.radius.max(largest));
-        let centers = spheres.iter().map(|sphere| sphere.center);
-        for (index, (center, row)) in images(centers, axes, search.reach()).into_iter().enumerate()
-        {
-            let radius = spheres[row as usize].radius;
+    fn new(
+        spheres: &[Sphere],
+        centers: &[Image],
+        images: &[Image],
+        search: &OverlapSearch,
+    ) -> Self {
+        let mut groups = BTreeMap::<i32, Vec<Image>>::new();
+        let radius_of = |image: &Image| spheres[image.row as usize].radius;
+        let largest = centers.iter().map(radius_of).fold(0.0, f64::max);
+        for image in images {
+            let radius = radius_of(image);
             let group =
                 if radius == 0.0 { i32::MAX } else { ((largest / radius).log2() / 2.0) as i32 };
-            groups
-                .entry(group)
-                .or_default()
-                .push(((Sphere { center, radius }, row), index < spheres.len()));
+            groups.entry(group).or_default().push(*image);
         }
 
         let mut subjects = Vec::new();
-        let level = |members: Vec<(Row, bool)>| {
-            let largest =
-                members.iter().fold(0.0, |largest, ((sphere, _), _)| sphere.radius.max(largest));
-            let reach =
-                if search.desc.brute_force { f64::INFINITY } else { (2.0 * largest).max(1e-15) };
-            let center = |index: usize| -> DVec3 { members[index].0.0.center };
-            let grid = CellGrid::new(members.len(), center, reach, search.desc.dimensions);
-            let sorted = || grid.order().iter().map(|&index| members[index as usize]);
-            subjects
-                .extend(sorted().filter_map(|(sphere, is_original)| is_original.then_some(sphere)));
-            Level { largest, spheres: sorted().map(|(sphere, _)| sphere).collect(), grid }
+        let level = |members: Vec<Image>| {
+            let largest = members.iter().map(radius_of).fold(0.0, f64::max);
+            let reach = (2.0 * largest).max(1e-15);
+            let mut members = OpenSearch { subjects: members, others: None };
+            let cell_radius = match search.desc.brute_force {
+                true => Some(f64::INFINITY),
+                false => (!members.estimate(reach).needs_tree).then_some(reach),
+            };
+            let index = Index::new(&mut members.subjects, cell_radius, search.desc.dimensions);
+            let row = |image: &Image| {
+                (Sphere { center: image.position, radius: radius_of(image) }, image.row)
+            };
+            let is_original = |image: &&Image| image.shift == centers[image.row as usize].shift;
+            subjects.extend(members.subjects.iter().filter(is_original).map(row));
+            Level { largest, index, spheres: members.subjects.iter().map(row).collect() }
         };
         Self { levels: groups.into_values().map(level).collect(), subjects }
     }
@@ -113,9 +144,15 @@ impl Set {
         for level in
             self.levels.iter().filter(|level| level.largest >= me.radius && level.largest > 0.0)
         {
-            level.grid.spans_around(me.center, me.center, &mut spans);
+            match &level.index {
+                Index::Grid(grid) => grid.spans_around(me.center, me.center, &mut spans),
+                Index::Tree(tree) => {
+                    let reach = (me.radius + level.largest).powi(2);
+                    tree.spans_within(1, me.center, reach, 0, &mut |span, _| spans.push(span));
+                }
+            }
             for &(other, other_row) in spans.drain(..).flat_map(|span| &level.spheres[span]) {
-                let reach = (me.radius + other.radius) * RADIUS;
+                let reach = (me.radius + other.radius) * OPEN_RADIUS;
                 if other.center.distance_squared(me.center) < reach * reach
                     && other.radius >= me.radius
                 {
