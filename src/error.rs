@@ -1,5 +1,6 @@
 //! The crate's one error type.
 
+use std::fmt;
 use std::path::PathBuf;
 
 /// `Result` with teem's [`Error`].
@@ -191,6 +192,40 @@ impl Error {
         }
         Err(Self::TooLarge { what: what.to_owned(), count, bytes, limit_name, limit, most })
     }
+}
+
+/// A number or a vector as a person writes it: with an exponent if it is very large or small.
+pub(crate) struct Short<T>(pub T);
+
+macro_rules! short_forms {
+    ($($number:ty: $($vector:ty)*;)*) => {$(
+        impl fmt::Display for Short<$number> {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                match self.0.abs() {
+                    0.0 | 1e-5..1e9 => write!(formatter, "{}", self.0),
+                    _ => write!(formatter, "{:e}", self.0),
+                }
+            }
+        }
+
+        $(impl fmt::Display for Short<$vector> {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                let parts = self.0.to_array().map(|part| Short(part).to_string());
+                write!(formatter, "[{}]", parts.join(", "))
+            }
+        })*
+    )*};
+}
+
+impl fmt::Display for Short<u32> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+short_forms! {
+    f32: glam::Vec2 glam::Vec3 glam::Vec4;
+    f64: glam::DVec3;
 }
 
 /// Returns [`Error::Input`] with a formatted message unless the condition holds.

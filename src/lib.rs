@@ -30,6 +30,7 @@ pub use {glam, naga, wgpu};
 #[doc = include_str!("../docs/tutorial.md")]
 #[doc = include_str!("../docs/worlds.md")]
 #[doc = include_str!("../docs/neighbors.md")]
+#[doc = include_str!("../docs/points.md")]
 #[doc = include_str!("../docs/checkpoints.md")]
 #[doc = include_str!("../docs/drawing.md")]
 struct CodeInTheDocs;

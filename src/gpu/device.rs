@@ -82,6 +82,7 @@ impl Gpu {
     /// Runs as a guest on the caller's device. Nothing is installed on it, and only calls that
     /// are `async` or named `…_blocking` submit or wait.
     pub fn from_wgpu(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        crate::memory::note_driver();
         let (tuning, fault) = match Tuning::chosen(&device.adapter_info()) {
             Ok(tuning) => (tuning, OnceLock::new()),
             Err(error) => (Tuning::default(), error.to_string().into()),

@@ -45,17 +45,23 @@ impl BoardDesc {
         Ok(UVec2::new(width as u32, height as u32))
     }
 
+    /// Its two generations, and what reading, packing and writing a checkpoint hold of it.
+    const COPIES: u64 = 6;
+
     /// The most bytes that one state of a board can take here.
     pub fn most_bytes() -> u64 {
-        spare_memory() / 2
+        spare_memory() / Self::COPIES
     }
 
-    /// Refuses a board whose rows of `row_bytes` the host could not hold twice, as it must to
-    /// load or save it.
+    /// Refuses a board whose rows of `row_bytes` the host could not hold often enough to load and save it.
     pub fn check_fits(&self, row_bytes: u64) -> Result<()> {
         let UVec2 { x: width, y: height } =
             Self::checked_size(self.size.x.into(), self.size.y.into())?;
-        check_host_fits(&format!("rows of a {width}x{height} board"), height.into(), 2 * row_bytes)
+        check_host_fits(
+            &format!("rows of a {width}x{height} board"),
+            height.into(),
+            Self::COPIES * row_bytes,
+        )
     }
 }
 

@@ -7,7 +7,7 @@ use glam::{IVec2, UVec2, UVec3};
 
 use super::{Cells, Edges, LifeBoard, Region};
 use crate::entities::Random;
-use crate::error::ensure;
+use crate::error::{Short, ensure};
 use crate::gpu::{Bindings, Buffer, Kernel, Readback, Recorder, Shader, library};
 use crate::lazy::made;
 use crate::parallel::{Reduce, UintSummary};
@@ -58,7 +58,11 @@ impl LifeBoard {
 
     /// Makes each cell alive with the chance `density`, and the rest dead.
     pub fn scatter(&mut self, recorder: &mut Recorder, seed: u64, density: f32) -> Result<()> {
-        ensure!((0.0..=1.0).contains(&density), "the density must be from 0 to 1, not {density}");
+        ensure!(
+            (0.0..=1.0).contains(&density),
+            "the density must be from 0 to 1, not {}",
+            Short(density)
+        );
         let threshold = (f64::from(density) * 2f64.powi(31)) as u32;
         let soup = LifeSoup {
             random_key: Random::new(seed, 0, 0).key(),

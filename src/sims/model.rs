@@ -41,7 +41,7 @@ pub struct Population {
     pub usual: u64,
     /// What each takes of the largest buffer.
     pub record_bytes: u64,
-    /// What each takes in all.
+    /// What each takes in all at the peak, which is while a run is saved or resumed.
     pub total_bytes: u64,
 }
 

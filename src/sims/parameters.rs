@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use glam::{Vec2, Vec3};
 
 use super::Setting;
+use crate::error::Short;
 use crate::{Error, Result};
 
 /// One parameter as text.
@@ -103,9 +104,9 @@ pub trait ParameterValue: Sized {
             return Ok(());
         }
         Err(Error::Input(format!(
-            "{name} must be from {:?} to {:?}, not {}",
-            range.start(),
-            range.end(),
+            "{name} must be from {} to {}, not {}",
+            Short(*range.start()),
+            Short(*range.end()),
             self.show()
         )))
     }
@@ -121,7 +122,7 @@ macro_rules! numbers {
             }
 
             fn show(&self) -> String {
-                self.to_string()
+                Short(*self).to_string()
             }
 
             fn numbers(&self) -> Vec<f64> {
@@ -175,7 +176,7 @@ macro_rules! vectors {
             }
 
             fn show(&self) -> String {
-                self.to_array().map(|number| number.to_string()).join(",")
+                self.to_array().map(|number| Short(number).to_string()).join(",")
             }
 
             fn numbers(&self) -> Vec<f64> {

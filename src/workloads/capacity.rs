@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 
 use super::flocks::settled;
 use super::{Effort, seconds_of};
-use crate::error::ensure;
+use crate::error::{Short, ensure};
 use crate::gpu::Gpu;
 use crate::sims::{Model, Setup, State, StateKind};
 use crate::spatial::{Plan, reference};
@@ -27,7 +27,8 @@ pub fn capacities(
 ) -> Result<Vec<(Plan, u64)>> {
     ensure!(
         (0.1..=1e6).contains(&rate),
-        "the rate must be from 0.1 to 1000000 steps a second, not {rate}"
+        "the rate must be from 0.1 to 1000000 steps a second, not {}",
+        Short(rate)
     );
     let has_plans = (model.start)(gpu, Setup { count: Some(1), ..setup.clone() })?.plan().is_some();
     let plans = match (setup.plan, gpu) {

@@ -180,7 +180,15 @@ fn grid_desc(params: &BoidsParams, plan: Plan, count: u32, [low, high]: [Vec3; 2
         }
         false => Axis::Bounded { min: -half, max: half },
     };
-    GridDesc { radius, axes: [0, 1, 2].map(axis), cell_width, plan, skin: skin * radius, merge }
+    GridDesc {
+        radius,
+        axes: [0, 1, 2].map(axis),
+        unit_cell: None,
+        cell_width,
+        plan,
+        skin: skin * radius,
+        merge,
+    }
 }
 
 impl Live for Boids {

@@ -19,7 +19,7 @@ use crate::{Result, gpu_struct, parameters};
 const SCHEMA: Schema = &[&["x", "y", "z", "vx", "vy", "vz"]];
 
 const POPULATION: Population =
-    Population { noun: "boids", usual: 100_000, record_bytes: 32, total_bytes: 128 };
+    Population { noun: "boids", usual: 100_000, record_bytes: 32, total_bytes: 256 };
 
 /// The model `boids`.
 pub const MODEL: Model = Model {

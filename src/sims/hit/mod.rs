@@ -15,12 +15,12 @@ use super::{
     Model, ModelEvent, Parameters, Population, Setting, Setup, Simulation, State, StateKind, Table,
 };
 use crate::Result;
-use crate::error::ensure;
+use crate::error::{Short, ensure};
 use crate::gpu::Gpu;
 use crate::spatial::Sphere;
 
 const POPULATION: Population =
-    Population { noun: "targets", usual: 10_000, record_bytes: 32, total_bytes: 128 };
+    Population { noun: "targets", usual: 10_000, record_bytes: 32, total_bytes: 160 };
 
 /// The model `hit`.
 pub const MODEL: Model = Model {
@@ -39,7 +39,7 @@ fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
     let params = HitParams::with(&setup.settings)?;
     let count = setup.population(gpu, &POPULATION)?;
     let target = |(row, Sphere { center, radius })| {
-        ensure!(radius >= 0.0, "the target in row {row} has the negative radius {radius}");
+        ensure!(radius >= 0.0, "the target in row {row} has the negative radius {}", Short(radius));
         Ok(Target { position: center.as_vec3(), radius: radius as f32 })
     };
     let loaded = setup

@@ -16,7 +16,7 @@ use crate::world::Checkpoint;
 use crate::{Error, Result, parameters};
 
 pub(super) const POPULATION: Population =
-    Population { noun: "particles", usual: 1500, record_bytes: 48, total_bytes: 128 };
+    Population { noun: "particles", usual: 1500, record_bytes: 48, total_bytes: 192 };
 const TOLERANCE: f64 = 1e-4;
 const YEAR: f64 = 365.25 * 86_400.0;
 

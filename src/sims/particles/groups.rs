@@ -11,7 +11,7 @@ use slotmap::{Key, SlotMap};
 
 use super::effect::{MOST_GENERATIONS, NEVER, Recipe};
 use super::{Effect, EmitterId, Release};
-use crate::error::ensure;
+use crate::error::{Short, ensure};
 use crate::{Error, Result, gpu_struct};
 
 slotmap::new_key_type! {
@@ -111,7 +111,8 @@ impl Groups {
             Release::PerSecond(rate) => {
                 ensure!(
                     (1e-4..=1e9).contains(&rate),
-                    "a rate must be from 0.0001 to 1e9 a second, not {rate}"
+                    "a rate must be from 0.0001 to 1e9 a second, not {}",
+                    Short(rate)
                 );
                 let span = span.ok_or_else(|| {
                     Error::Input("a steady release needs a life in every generation".into())
