@@ -94,6 +94,8 @@ fn awkward_files_are_read_and_placed_as_golly_does() {
         ("letters.rle", "x = 3, y = 3\n.2x$2A$bo!"),
         ("plain.cells", "!Name: two\n.OO\nOO\n.O\n\n\nOOO\n"),
         ("old.lif", "#Life 1.05\n#D two\n#N\n#P -1 -1\n.**\n**\n.*\n#P 5 -9\n***\n"),
+        ("gaps.lif", "#Life 1.05\n#P 0 0\n.**\n\n**\n.*\n4 0\n"),
+        ("rule.lif", "#Life 1.05\n#R23/36\n#P 0 0\n..***\n.*..*\n*...*\n*..*\n***\n"),
         ("list.lif", "#Life 1.06\n0 -1\n1 -1\n-1 0\n0 0\n0 1\n"),
     ] {
         let path = folder.path().join(name);
@@ -221,4 +223,18 @@ fn a_damaged_file_is_refused_with_its_line() {
         fails(read(name, text), &[words, &[name]].concat());
     }
     fails(read("a.rle.gz", [0x1f, 0x8b, 8, 0, 0]), &["gzip"]);
+}
+
+#[test]
+fn a_rule_needs_no_space_after_its_mark_and_a_comment_is_no_rule() {
+    for (text, rule) in [
+        ("#Life 1.05\n#r23/36\n***\n", Some("23/36")),
+        ("#Life 1.06\n#R23/36\n0 0\n", Some("23/36")),
+        ("#r23/36\n3o!", Some("23/36")),
+        ("#R -1 -1\n#rake by hand\n3o!", None),
+        ("#Life 1.05\n#Rake\n***\n", None),
+    ] {
+        let found = read("a.lif", text).unwrap().rule;
+        assert_eq!(found.as_ref().map(|rule| &*rule.value), rule, "{text:?}");
+    }
 }

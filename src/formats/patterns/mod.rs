@@ -4,15 +4,13 @@ mod macrocell;
 mod plain;
 mod rle;
 
-use std::io::{self, Read, Write};
+use std::io::Write;
 use std::path::Path;
 
-use flate2::Compression;
-use flate2::read::MultiGzDecoder;
-use flate2::write::GzEncoder;
 use glam::{I64Vec2, UVec2};
 
-use super::{extension, npy, read_bytes, write_whole};
+use super::{extension, gzip, lines, npy, read_bytes, write_whole};
+use crate::error::ensure;
 use crate::lattice::{BoardDesc, Cells, RuleOnBoard};
 use crate::sims::Pattern;
 use crate::sims::Setting;
@@ -34,8 +32,11 @@ pub fn read_pattern(path: &Path) -> Result<Pattern> {
 /// The same from the bytes of a file with this name.
 pub fn parse_pattern(path: &Path, bytes: &[u8]) -> Result<Pattern> {
     let in_file = |why| Error::Input(format!("{}: {why}", path.display()));
-    let unpacked =
-        bytes.starts_with(&[0x1f, 0x8b]).then(|| unpack(bytes)).transpose().map_err(in_file)?;
+    let unpacked = bytes
+        .starts_with(&[0x1f, 0x8b])
+        .then(|| gzip::unpack(bytes, MOST_UNPACKED.min(super::most_file_bytes())))
+        .transpose()
+        .map_err(in_file)?;
     let bytes = unpacked.as_deref().unwrap_or(bytes);
     let mut pattern = match bytes.starts_with(b"\x93NUMPY") || extension(path, &["npy"]).is_ok() {
         true => read_array(bytes),
@@ -56,12 +57,7 @@ pub fn write_pattern(path: &Path, pattern: &Pattern) -> Result<()> {
         &pattern.cells,
         pattern.rule.as_ref().map(|rule| &*rule.value),
     );
-    if kind.starts_with("cells") && cells.highest_state() > 1 {
-        return Err(Error::Input(format!(
-            "{}: plaintext has only two states; save as .rle or .npy",
-            path.display()
-        )));
-    }
+    check_states(path, u16::from(cells.highest_state()) + 1)?;
     let write = |file: &mut dyn Write| match kind.trim_end_matches(".gz") {
         "rle" => rle::write(file, cells, rule),
         "cells" => plain::write(file, cells, rule),
@@ -72,26 +68,16 @@ pub fn write_pattern(path: &Path, pattern: &Pattern) -> Result<()> {
             npy::write(file, &[cells.size().y as usize, cells.size().x as usize], states)
         }
     };
-    write_whole(path, |file| match kind.ends_with(".gz") {
-        true => {
-            let mut packed = GzEncoder::new(file, Compression::fast());
-            write(&mut packed).and_then(|()| packed.try_finish())
-        }
-        false => write(file),
-    })
+    write_whole(path, |file| gzip::write(file, kind, write))
 }
 
-fn unpack(bytes: &[u8]) -> Result<Vec<u8>, String> {
-    let mut unpacked = Vec::new();
-    let damaged = |error: io::Error| format!("it is not a whole gzip file: {error}");
-    match MultiGzDecoder::new(bytes)
-        .take(MOST_UNPACKED + 1)
-        .read_to_end(&mut unpacked)
-        .map_err(damaged)? as u64
-    {
-        ..=MOST_UNPACKED => Ok(unpacked),
-        _ => Err(format!("it unpacks to more than {MOST_UNPACKED} bytes")),
-    }
+pub(super) fn check_states(path: &Path, states: u16) -> Result<()> {
+    ensure!(
+        states <= 2 || extension(path, &["cells", "cells.gz"]).is_err(),
+        "{}: plaintext has only two states, and the pattern has {states}; save as .rle or .npy",
+        path.display()
+    );
+    Ok(())
 }
 
 fn read_array(bytes: &[u8]) -> Result<Pattern, String> {
@@ -179,11 +165,6 @@ impl Notes {
     }
 }
 
-/// Lines with their numbers and without their ends, which may be LF, CRLF or CR.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    (1..).zip(text.lines().flat_map(|line| line.split('\r')))
-}
-
 /// Text is read twice, to size the cells and then to fill them, so that nothing else is kept.
 fn read_text(text: &str) -> Result<Pattern, String> {
     let mut extent = Extent::EMPTY;
@@ -238,6 +219,15 @@ fn read_runs(text: &str, canvas: &mut impl Canvas) -> Result<Notes, String> {
     } else {
         rle::read(text, canvas)
     }
+}
+
+/// The rule of a line such as `#R 23/36` or `#r23/36`. A comment such as `#Rake` has none.
+fn rule_in(line: &str) -> Option<&str> {
+    let rule = line.strip_prefix('#')?.strip_prefix(['R', 'r'])?;
+    let is_rule = rule.starts_with([' ', '\t'])
+        || rule.contains('/') && !rule.trim().contains(' ')
+        || rule.parse::<RuleOnBoard>().is_ok();
+    is_rule.then(|| rule.trim()).filter(|rule| !rule.is_empty())
 }
 
 /// Two whole numbers, as in `-3 7` or `-3,7`.

@@ -4,22 +4,29 @@ use std::io::{self, Write};
 
 use glam::I64Vec2;
 
-use super::{Canvas, Notes, lines, parse_pair};
+use super::{Canvas, Notes, lines, parse_pair, rule_in};
 use crate::lattice::Cells;
 
 /// Life 1.05's lines start with `#`, and plaintext's comments with `!`.
 pub(super) fn read_picture(text: &str, canvas: &mut impl Canvas) -> Result<Notes, String> {
     let (mut notes, mut at, mut frame, mut has_begun) =
         (Notes::default(), I64Vec2::ZERO, [0; 2], false);
+    // An empty line is a row of plaintext, but Golly skips one in Life 1.05.
+    let is_1_05 =
+        text.trim_start().get(..5).is_some_and(|start| start.eq_ignore_ascii_case("#life"))
+            || lines(text).any(|(_, line)| line.starts_with("#P"));
     for (number, line) in lines(text).map(|(number, line)| (number, line.trim_end())) {
-        if let Some(rule) = line.strip_prefix("#R ").or(line.strip_prefix("!Rule:")) {
+        if let Some(rule) = rule_in(line).or(line.strip_prefix("!Rule:")) {
             notes.rule = Some((rule.trim().to_owned(), number));
         } else if let Some(corner) = line.strip_prefix("#P") {
             at = parse_pair(corner)
                 .or(corner.is_empty().then_some(I64Vec2::ZERO))
                 .ok_or_else(|| format!("line {number}: #P needs two whole numbers"))?;
             (notes.origin, has_begun) = (Some(I64Vec2::ZERO), true);
-        } else if !line.starts_with(['#', '!']) && (has_begun || !line.is_empty()) {
+        } else if let Some(cell) = parse_pair(line).filter(|_| is_1_05) {
+            canvas.paint(cell, 1, 1);
+            notes.origin = Some(I64Vec2::ZERO);
+        } else if !line.starts_with(['#', '!']) && (has_begun && !is_1_05 || !line.is_empty()) {
             for (x, cell) in (0..).zip(line.chars()) {
                 match cell {
                     '.' | ' ' => {}
@@ -43,7 +50,7 @@ pub(super) fn read_picture(text: &str, canvas: &mut impl Canvas) -> Result<Notes
 pub(super) fn read_coordinates(text: &str, canvas: &mut impl Canvas) -> Result<Notes, String> {
     let mut notes = Notes { origin: Some(I64Vec2::ZERO), ..Default::default() };
     for (number, line) in lines(text).map(|(number, line)| (number, line.trim())) {
-        if let Some(rule) = line.strip_prefix("#R ") {
+        if let Some(rule) = rule_in(line) {
             notes.rule = Some((rule.trim().to_owned(), number));
         } else if !line.is_empty() && !line.starts_with('#') {
             canvas.paint(

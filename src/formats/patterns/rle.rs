@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use glam::I64Vec2;
 
-use super::{Canvas, FARTHEST, Notes, lines, parse_pair};
+use super::{Canvas, FARTHEST, Notes, lines, parse_pair, rule_in};
 use crate::lattice::Cells;
 
 const LINE_LENGTH: usize = 70;
@@ -18,10 +18,11 @@ pub(super) fn read(text: &str, canvas: &mut impl Canvas) -> Result<Notes, String
                 .strip_prefix("CXRLE")
                 .and_then(|rest| rest.split(' ').find_map(|word| word.strip_prefix("Pos=")));
             notes.origin = position.and_then(parse_pair).or(notes.origin);
-            notes.rule = comment
-                .strip_prefix("r ")
-                .map(|rule| (rule.trim().to_owned(), number))
-                .or(notes.rule);
+            // In RLE, `#R` gives a position.
+            let rule = rule_in(line).filter(|rule| {
+                parse_pair(rule).is_none() && (comment.starts_with('r') || rule.contains('/'))
+            });
+            notes.rule = rule.map(|rule| (rule.to_owned(), number)).or(notes.rule);
         } else if line
             .strip_prefix(['x', 'X'])
             .is_some_and(|rest| rest.trim_start().starts_with('='))
