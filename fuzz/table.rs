@@ -5,6 +5,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let name = match bytes {
         [0x93, ..] => "a.npy",
         [b'p', b'l', b'y', ..] => "a.ply",
+        [b'0'..=b'4', ..] => "a.xyz",
+        [b'5', ..] => "a.pts",
         _ => "a.csv",
     };
     if let Ok(table) = teem::formats::parse_table(name.as_ref(), bytes, teem::sims::Table::POINTS) {

@@ -44,6 +44,13 @@ impl Separator {
             .from_reader(text.as_bytes())
     }
 
+    /// The fields of a line that has no separator in quotes, without the empty ones at its end.
+    pub fn split(self, line: &str) -> Vec<&str> {
+        let Self::Byte(byte) = self else { return line.split_whitespace().collect() };
+        let fields = line.trim_end().trim_end_matches(char::from(byte)).split(char::from(byte));
+        fields.map(|field| field.trim().trim_matches('"')).collect()
+    }
+
     pub fn fields(self, record: &StringRecord) -> impl Iterator<Item = &str> {
         let is_blanks = self == Self::Blanks;
         let fields = record
@@ -65,9 +72,20 @@ pub(super) fn is_comment(first_field: &str) -> bool {
     field.starts_with(['#', '%']) && !is_error || field.starts_with("//")
 }
 
-/// A number, with a point or a comma before its fraction.
+/// A number, with a point or a comma before its fraction, and perhaps Fortran's or Mathematica's exponent.
 pub(super) fn parse_number(field: &str) -> Option<f64> {
-    field.parse().ok().or_else(|| field.replacen(',', ".", 1).replacen('−', "-", 1).parse().ok())
+    let plain = || {
+        field
+            .replacen(',', ".", 1)
+            .replacen('−', "-", 1)
+            .replace("*^", "e")
+            .replace("D+", "e+")
+            .replace("D-", "e-")
+    };
+    field
+        .parse()
+        .ok()
+        .or_else(|| field.contains(|c: char| c.is_ascii_digit()).then(plain)?.parse().ok())
 }
 
 /// Watches for commas that might group thousands rather than start fractions.

@@ -3,69 +3,44 @@
 mod chart;
 mod columns;
 mod dialect;
+mod extended_xyz;
+mod gzip;
 mod log;
 mod npy;
 mod output;
+mod pairs;
 mod patterns;
 mod pictures;
 mod ply;
 mod states;
+mod tables;
 mod text;
+mod xyz;
 
 use std::path::Path;
 
 pub use chart::write_bar_chart;
+pub use extended_xyz::parse_pbc;
 pub use log::Log;
 pub use output::{check_output, write_whole};
+pub use pairs::{PairColumn, PairLayout, write_pair_columns, write_pairs};
 pub use patterns::{parse_pattern, read_pattern, write_pattern};
 pub use pictures::{write_gif, write_png};
-pub use states::{read_state, state_extensions, write_state};
+pub use states::{check_state_fits, read_state, state_extensions, write_state};
+pub use tables::{
+    Frame, Frames, TABLE_EXTENSIONS, TableFile, is_standard_stream, parse_table, read_table,
+    read_table_file, write_table,
+};
 
-use crate::memory::check_host_fits;
-use crate::sims::{Schema, Setting, Table};
+use crate::memory::{check_host_fits, spare_memory};
+use crate::sims::Setting;
 use crate::world::Checkpoint;
 use crate::{Error, Result};
 
-/// The extensions that tables and pairs are written as.
-pub const TABLE_EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "npy"];
-const READ_EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "xyz", "npy", "ply"];
+/// What reading a file may take for each of its bytes.
+const MEMORY_PER_BYTE: u64 = 4;
 /// A checkpoint may have any name.
 pub const CHECKPOINT_EXTENSIONS: &[&str] = &[];
-
-/// Reads a table from text (`.csv`, `.tsv`, `.txt`, `.xyz`), `.npy` or `.ply`.
-pub fn read_table(path: &Path, schema: Schema) -> Result<Table> {
-    extension(path, READ_EXTENSIONS).and_then(|_| parse_table(path, &read_bytes(path)?, schema))
-}
-
-/// The same from the bytes of a file with this name.
-pub fn parse_table(path: &Path, bytes: &[u8], schema: Schema) -> Result<Table> {
-    let read = match extension(path, READ_EXTENSIONS)? {
-        "npy" => npy::read_table,
-        "ply" => ply::read_table,
-        _ => text::read_table,
-    };
-    read(bytes, schema).map_err(|why| Error::Input(format!("{}: {why}", path.display())))
-}
-
-/// Writes a table as `f32`.
-pub fn write_table(path: &Path, table: &Table) -> Result<()> {
-    let values = table.values.iter().map(|&value| value as f32);
-    match extension(path, TABLE_EXTENSIONS)? {
-        "npy" => write_whole(path, |file| {
-            npy::write(file, &[table.rows().len(), table.columns.len()], values)
-        }),
-        kind => write_whole(path, |file| text::write(file, kind, table.columns, values)),
-    }
-}
-
-/// Writes pairs as the columns `i` and `j`.
-pub fn write_pairs(path: &Path, pairs: &[[u32; 2]]) -> Result<()> {
-    let values = pairs.as_flattened().iter().copied();
-    match extension(path, TABLE_EXTENSIONS)? {
-        "npy" => write_whole(path, |file| npy::write(file, &[pairs.len(), 2], values)),
-        kind => write_whole(path, |file| text::write(file, kind, &["i", "j"], values)),
-    }
-}
 
 /// Reads a checkpoint.
 pub fn read_checkpoint(path: &Path) -> Result<Checkpoint> {
@@ -94,11 +69,20 @@ fn extension(path: &Path, known: &[&'static str]) -> Result<&'static str> {
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let io_error = |source| Error::Io { path: path.to_owned(), source };
     let bytes = std::fs::metadata(path).map_err(io_error)?.len();
-    check_host_fits(&format!("bytes of {}", path.display()), bytes, 4)?;
+    check_host_fits(&format!("bytes of {}", path.display()), bytes, MEMORY_PER_BYTE)?;
     std::fs::read(path).map_err(io_error)
 }
 
 /// UTF-8, or UTF-16 after a byte-order mark. Other bytes become U+FFFD.
 fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+fn most_file_bytes() -> u64 {
+    spare_memory() / MEMORY_PER_BYTE
+}
+
+/// Lines with their numbers and without their ends, which may be LF, CRLF or CR.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')))
 }

@@ -6,11 +6,13 @@ use npyz::{
     AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriteOptions, WriterBuilder,
 };
 
-use super::columns::{Columns, describe, finite};
+use super::columns::{Columns, check_rows, describe, finite};
+use crate::memory::check_host_fits;
 use crate::sims::{Schema, Table};
 
 pub(super) fn read_table(bytes: &[u8], schema: Schema) -> Result<Table, String> {
     let (shape, values) = read(bytes, |value| value)?;
+    check_rows(shape.first().copied().unwrap_or(0))?;
     let columns = match shape[..] {
         [0] => Columns::by_position(schema, schema[0].len())?,
         [_, columns] => Columns::by_position(schema, columns)?,
@@ -58,16 +60,23 @@ pub(super) fn read<Kept: Copy>(
             bytes.len()
         ));
     }
+    check_host_fits(
+        "numbers",
+        shape.iter().product::<usize>() as u64,
+        2 * size_of::<Kept>() as u64,
+    )
+    .map_err(|error| error.to_string())?;
 
     fn convert<T: Deserialize, Kept>(
         file: NpyFile<&[u8]>,
         narrow: impl Fn(T) -> Kept,
     ) -> Result<Vec<Kept>, String> {
         let values = file.data::<T>().map_err(|error| error.to_string())?;
-        values
-            .map(|value| value.map(&narrow))
-            .collect::<io::Result<_>>()
-            .map_err(|error| format!("it is cut short: {error}"))
+        let mut kept = Vec::with_capacity(values.total_len() as usize);
+        for value in values {
+            kept.push(narrow(value.map_err(|error| format!("it is cut short: {error}"))?));
+        }
+        Ok(kept)
     }
     let values = match (dtype.type_char(), dtype.size_field()) {
         (TypeChar::Float, 2) => convert(file, |value: npyz::half::f16| keep(value.into())),

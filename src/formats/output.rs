@@ -11,6 +11,9 @@ use crate::{Error, Result};
 /// `extensions` where there are any.
 /// Returns the file that it stands for.
 pub fn check_output(path: &Path, extensions: &[&'static str]) -> Result<PathBuf> {
+    if extensions == super::TABLE_EXTENSIONS && super::is_standard_stream(path) {
+        return Ok(path.to_owned());
+    }
     if !extensions.is_empty() {
         super::extension(path, extensions)?;
     }

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use super::patterns::{PATTERN_EXTENSIONS, read_pattern, write_pattern};
+use super::patterns::{PATTERN_EXTENSIONS, check_states, read_pattern, write_pattern};
 use super::{TABLE_EXTENSIONS, extension, npy, read_bytes, read_table, write_table, write_whole};
-use crate::lattice::BoardDesc;
-use crate::sims::Levels;
-use crate::sims::{State, StateKind};
+use crate::lattice::{BoardDesc, RuleOnBoard};
+use crate::sims::{Levels, Parameter, State, StateKind};
 use crate::{Error, Result};
 
 /// The extensions that a state of this shape is written as.
@@ -34,6 +33,14 @@ pub fn read_state(path: &Path, shape: StateKind) -> Result<State> {
                 .map_err(|why| Error::Input(format!("{}: {why}", path.display())))
         }
     }
+}
+
+/// Fails now, rather than after a run, if the file could not hold what a model with these
+/// parameters may come to.
+pub fn check_state_fits(path: &Path, parameters: &[Parameter]) -> Result<()> {
+    let rules = parameters.iter().filter(|parameter| parameter.name == "rule");
+    let mut rules = rules.filter_map(|parameter| parameter.value.parse::<RuleOnBoard>().ok());
+    rules.try_for_each(|rule| check_states(path, rule.rule.states))
 }
 
 /// Writes a state.

@@ -4,23 +4,54 @@ use std::io::{self, Write};
 
 use csv::StringRecord;
 
+use super::TableFile;
 use super::columns::{Columns, describe, finite};
 use super::dialect::{DecimalMarks, Separator, is_comment, parse_number};
 use crate::sims::{Schema, Table};
 
-pub(super) fn read_table(bytes: &[u8], schema: Schema) -> Result<Table, String> {
-    let text = super::decode(bytes);
-    let separator = Separator::detect(&text);
-    let (start, columns, width) = find_start(&text, separator, schema)?;
+/// How columns without a header are matched to a schema.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unnamed {
+    Exactly,
+    /// Any that follow a position, such as an intensity or a colour, are left out.
+    AsScanners,
+}
+
+pub(super) fn read_table(
+    text: &str,
+    schema: Schema,
+    unnamed: Unnamed,
+) -> Result<TableFile, String> {
+    let separator = Separator::detect(text);
+    let (start, columns, width) = find_start(text, separator, schema, unnamed)?;
+    // A label can start as a comment does. A line that then reads as a whole row is one.
+    let is_labelled_row = |fields: &[&str]| {
+        let has_numbers =
+            || columns.places.iter().all(|&place| parse_number(fields[place]).is_some());
+        !columns.places.contains(&0)
+            && (used(fields)..=fields.len()).contains(&width)
+            && has_numbers()
+    };
+    let (mut labelled_rows, mut first_labelled) = (0, 0);
 
     let (mut reader, mut record) = (separator.reader(&text[start..]), StringRecord::new());
-    let (mut values, mut marks) = (Vec::new(), DecimalMarks::default());
+    let (mut values, mut marks) = (
+        columns
+            .room_for(super::lines(&text[start..]).filter(|(_, line)| !line.is_empty()).count())?,
+        DecimalMarks::default(),
+    );
     while reader.read_record(&mut record).map_err(|error| error.to_string())? {
         let fields: Vec<_> = separator.fields(&record).collect();
-        if is_comment(&record[0]) || used(&fields) == 0 {
+        if used(&fields) == 0 || is_comment(&record[0]) && !is_labelled_row(&fields) {
             continue;
         }
-        let at_line = |why| format!("line {}: {why}", line_of(&text, start + offset_of(&record)));
+        if is_comment(&record[0]) {
+            labelled_rows += 1;
+            if labelled_rows == 1 {
+                first_labelled = line_of(text, start + offset_of(&record));
+            }
+        }
+        let at_line = |why| format!("line {}: {why}", line_of(text, start + offset_of(&record)));
         if fields.len() < width || used(&fields) > width {
             return Err(at_line(format!(
                 "there are {} fields, where the rest of the table has {width}",
@@ -28,15 +59,25 @@ pub(super) fn read_table(bytes: &[u8], schema: Schema) -> Result<Table, String> 
             )));
         }
         for (name, &place) in columns.names.iter().zip(&columns.places) {
-            let field = fields[place];
-            let number = parse_number(field)
-                .ok_or_else(|| format!("{name} is {:?}, which is not a number", shortened(field)));
-            values.push(number.and_then(|number| finite(number, name)).map_err(at_line)?);
-            marks.see(field);
+            values.push(number_in(fields[place], name).map_err(at_line)?);
+            marks.see(fields[place]);
         }
     }
     marks.check(separator)?;
-    Ok(Table { columns: columns.names, values })
+    let mut file = TableFile::from(Table { columns: columns.names, values });
+    if labelled_rows > 0 {
+        file.notices.push(format!(
+            "lines that start like comments were read as rows with labels: {labelled_rows} of them, from line {first_labelled} on"
+        ));
+    }
+    Ok(file)
+}
+
+/// The finite number in a field of the column `name`.
+pub(super) fn number_in(field: &str, name: &str) -> Result<f64, String> {
+    let number = parse_number(field)
+        .ok_or_else(|| format!("{name} is {:?}, which is not a number", shortened(field)));
+    finite(number?, name)
 }
 
 /// The byte at which the rows start, their columns, and how many fields each has.
@@ -44,6 +85,7 @@ fn find_start(
     text: &str,
     separator: Separator,
     schema: Schema,
+    unnamed: Unnamed,
 ) -> Result<(usize, Columns, usize), String> {
     let mut reader = separator.reader(text);
     let (mut record, mut first_row, mut above) = (StringRecord::new(), None, None);
@@ -92,8 +134,11 @@ fn find_start(
             describe(schema)
         )),
         (Some((start, width)), _) => {
-            let columns = Columns::by_position(schema, width)
-                .map_err(|why| format!("line {}: {why}", line_of(text, start)))?;
+            let columns = match unnamed {
+                Unnamed::Exactly => Columns::by_position(schema, width),
+                Unnamed::AsScanners => Columns::of_scanner(schema, width),
+            };
+            let columns = columns.map_err(|why| format!("line {}: {why}", line_of(text, start)))?;
             Ok((start, columns, width))
         }
         (None, Some(_)) => {
@@ -125,7 +170,7 @@ fn line_of(text: &str, byte: usize) -> usize {
     1 + before.matches(['\r', '\n']).count() - before.matches("\r\n").count()
 }
 
-fn shortened(text: &str) -> String {
+pub(super) fn shortened(text: &str) -> String {
     text.chars().take(60).collect()
 }
 
@@ -134,17 +179,16 @@ pub(super) trait Field {
     fn write(self, line: &mut Vec<u8>);
 }
 
-impl Field for u32 {
-    fn write(self, line: &mut Vec<u8>) {
-        line.extend_from_slice(itoa::Buffer::new().format(self).as_bytes());
-    }
+macro_rules! fields {
+    ($($type:ty: $buffer:ty),*) => {$(
+        impl Field for $type {
+            fn write(self, line: &mut Vec<u8>) {
+                line.extend_from_slice(<$buffer>::new().format(self).trim_end_matches(".0").as_bytes());
+            }
+        }
+    )*};
 }
-
-impl Field for f32 {
-    fn write(self, line: &mut Vec<u8>) {
-        line.extend_from_slice(zmij::Buffer::new().format(self).trim_end_matches(".0").as_bytes());
-    }
-}
+fields!(u32: itoa::Buffer, i64: itoa::Buffer, f32: zmij::Buffer, f64: zmij::Buffer);
 
 /// Writes a header, and then `values` in rows as long as it. `kind` is the file's extension.
 pub(super) fn write(
@@ -154,7 +198,7 @@ pub(super) fn write(
     values: impl Iterator<Item = impl Field>,
 ) -> io::Result<()> {
     // Neither numbers nor teem's own names of columns ever need quotes.
-    let delimiter = if kind == "csv" { "," } else { "\t" };
+    let delimiter = if kind.starts_with("csv") { "," } else { "\t" };
     let mut lines = format!("{}\n", columns.join(delimiter)).into_bytes();
     for (value, column) in values.zip((1..=columns.len()).cycle()) {
         value.write(&mut lines);

@@ -1,0 +1,169 @@
+//! Tables in and out, in whichever format the name says.
+
+use std::borrow::Cow;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use super::text::{Field, Unnamed};
+use super::{
+    decode, extension, gzip, most_file_bytes, npy, ply, read_bytes, text, write_whole, xyz,
+};
+use crate::sims::{Schema, Table};
+use crate::spatial::UnitCell;
+use crate::{Error, Result};
+
+/// The extensions that tables and pairs are written as. They also take the name `-`.
+pub const TABLE_EXTENSIONS: &[&str] =
+    &["csv", "tsv", "txt", "dat", "npy", "csv.gz", "tsv.gz", "txt.gz", "dat.gz"];
+const READ_EXTENSIONS: &[&str] =
+    &["csv", "tsv", "txt", "dat", "xyz", "extxyz", "pts", "asc", "npy", "ply"];
+
+/// What a file of tables holds.
+#[derive(Clone, Debug, Default)]
+pub struct TableFile {
+    /// At least one. Only an XYZ file can have more.
+    pub frames: Vec<Frame>,
+    /// What a person should be told of how it was read.
+    pub notices: Vec<String>,
+}
+
+/// One table of a file.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// Its rows.
+    pub table: Table,
+    /// The `Lattice` and `pbc` of an extended XYZ file.
+    pub unit_cell: Option<UnitCell>,
+}
+
+/// Which frames of a file to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frames {
+    /// The first, with a notice if there are more.
+    First,
+    /// All.
+    All,
+}
+
+impl From<Table> for TableFile {
+    fn from(table: Table) -> Self {
+        Self { frames: vec![Frame { table, unit_cell: None }], notices: Vec::new() }
+    }
+}
+
+/// Whether the name is `-`, which stands for standard input or output, as CSV.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Reads the first table of a file, as [`read_table_file`] does.
+pub fn read_table(path: &Path, schema: Schema) -> Result<Table> {
+    Ok(read_table_file(path, schema, Frames::First)?.frames.swap_remove(0).table)
+}
+
+/// Reads text (`.csv`, `.tsv`, `.txt`, `.dat`), `.xyz` or `.extxyz`, a scanner's `.pts` or `.asc`,
+/// `.npy` or `.ply`. Each may be gzipped, with `.gz` after its extension.
+pub fn read_table_file(path: &Path, schema: Schema, frames: Frames) -> Result<TableFile> {
+    kind_of(path)?;
+    let bytes = if is_standard_stream(path) { read_standard_input() } else { read_bytes(path) }?;
+    parse_table_file(path, &bytes, schema, frames)
+}
+
+/// As [`read_table`], from the bytes of a file with this name.
+pub fn parse_table(path: &Path, bytes: &[u8], schema: Schema) -> Result<Table> {
+    Ok(parse_table_file(path, bytes, schema, Frames::First)?.frames.swap_remove(0).table)
+}
+
+fn parse_table_file(
+    path: &Path,
+    bytes: &[u8],
+    schema: Schema,
+    frames: Frames,
+) -> Result<TableFile> {
+    let (kind, is_packed) = kind_of(path)?;
+    let name =
+        if is_standard_stream(path) { "standard input".into() } else { path.to_string_lossy() };
+    let parse = || {
+        let bytes = if is_packed {
+            Cow::Owned(gzip::unpack(bytes, most_file_bytes())?)
+        } else {
+            bytes.into()
+        };
+        match kind {
+            _ if bytes.is_empty() => Err("it is empty".to_owned()),
+            "npy" => npy::read_table(&bytes, schema).map(TableFile::from),
+            "ply" => ply::read_table(&bytes, schema).map(TableFile::from),
+            _ => parse_text(&decode(&bytes), kind, schema, frames),
+        }
+    };
+    let mut file = parse().map_err(|why| Error::Input(format!("{name}: {why}")))?;
+    file.notices.iter_mut().for_each(|notice| *notice = format!("{name}: {notice}"));
+    Ok(file)
+}
+
+fn parse_text(text: &str, kind: &str, schema: Schema, frames: Frames) -> Result<TableFile, String> {
+    match kind {
+        _ if text.trim().is_empty() => Err("it is empty".to_owned()),
+        "xyz" | "extxyz" | "pts" if xyz::has_count(text) => {
+            xyz::read(text, schema, frames, kind == "pts")
+        }
+        "xyz" | "extxyz" | "pts" | "asc" => text::read_table(text, schema, Unnamed::AsScanners),
+        _ => text::read_table(text, schema, Unnamed::Exactly),
+    }
+}
+
+/// The extension before any `.gz`, and whether there is one.
+fn kind_of(path: &Path) -> Result<(&'static str, bool)> {
+    if is_standard_stream(path) {
+        return Ok(("csv", false));
+    }
+    let is_packed = extension(path, &["gz"]).is_ok();
+    let kind =
+        extension(&if is_packed { path.with_extension("") } else { path.into() }, READ_EXTENSIONS);
+    Ok((kind.or_else(|_| extension(path, READ_EXTENSIONS))?, is_packed))
+}
+
+fn read_standard_input() -> Result<Vec<u8>> {
+    let (mut bytes, most) = (Vec::new(), most_file_bytes());
+    let length = io::stdin().take(most + 1).read_to_end(&mut bytes);
+    match length.map_err(|source| Error::Io { path: "standard input".into(), source })? {
+        length if length as u64 > most => {
+            Err(Error::Input(format!("standard input has more than {most} bytes")))
+        }
+        _ => Ok(bytes),
+    }
+}
+
+/// Writes a table as `f32`.
+pub fn write_table(path: &Path, table: &Table) -> Result<()> {
+    write_numbers(
+        path,
+        table.columns,
+        table.rows().len(),
+        table.values.iter().map(|&value| value as f32),
+    )
+}
+
+pub(super) fn write_numbers<T: Field + npyz::AutoSerialize>(
+    path: &Path,
+    columns: &[&str],
+    rows: usize,
+    values: impl Iterator<Item = T>,
+) -> Result<()> {
+    if is_standard_stream(path) {
+        let mut out = io::stdout().lock();
+        return match text::write(&mut out, "csv", columns, values).and_then(|()| out.flush()) {
+            // A reader such as `head` may stop when it has enough.
+            Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::Io { path: "standard output".into(), source })
+            }
+            _ => Ok(()),
+        };
+    }
+    match extension(path, TABLE_EXTENSIONS)? {
+        "npy" => write_whole(path, |file| npy::write(file, &[rows, columns.len()], values)),
+        kind => write_whole(path, |file| {
+            gzip::write(file, kind, |file| text::write(file, kind, columns, values))
+        }),
+    }
+}
