@@ -3,14 +3,21 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use teem::formats::{Log, write_checkpoint};
+use teem::formats::Log;
 use teem::sims::{Model, Setup, Simulation};
+use teem::workloads::seconds_of;
 use teem::{Error, Result};
 
 use crate::outputs::Output;
 use crate::report::Report;
+use crate::standby::Standby;
+
+/// How long steps may go on after a signal.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct JournalArguments {
@@ -38,6 +45,7 @@ pub struct Journal<'a> {
     setup: Setup,
     events: Option<Log>,
     stats: Option<Log>,
+    standby: Option<Standby>,
     pub event_count: usize,
     is_interrupted: Arc<AtomicBool>,
 }
@@ -72,7 +80,16 @@ impl JournalArguments {
                 log.add_measures(step, &measures)?;
             }
         }
-        Ok(Journal { arguments: self, model, setup, events, stats, event_count: 0, is_interrupted })
+        Ok(Journal {
+            arguments: self,
+            model,
+            setup,
+            events,
+            stats,
+            standby: None,
+            event_count: 0,
+            is_interrupted,
+        })
     }
 }
 
@@ -106,15 +123,63 @@ impl Journal<'_> {
         Ok(())
     }
 
+    /// Runs steps, and returns the seconds that they took. If a signal comes and they do not end
+    /// soon, another thread calls `give_up`, which should end the process.
+    pub fn run(
+        &mut self,
+        simulation: &mut dyn Simulation,
+        steps: u64,
+        give_up: impl FnOnce(&mut Self) + Send,
+    ) -> Result<f64> {
+        let Some(path) = &self.arguments.checkpoint else {
+            return seconds_of(|| simulation.run_blocking(steps));
+        };
+        if !self.standby.as_ref().is_some_and(Standby::is_recent) {
+            let step = simulation.steps();
+            self.standby = Some(Standby::new(path, step, || {
+                self.model.checkpoint_blocking(simulation, &self.setup)
+            })?);
+        }
+        let (running, ended) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let goes_on = |time| ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+                while goes_on(PATIENCE / 20) {
+                    if self.is_interrupted() && goes_on(PATIENCE) {
+                        return give_up(self);
+                    }
+                }
+            });
+            let _running = running;
+            seconds_of(|| simulation.run_blocking(steps))
+        })
+    }
+
+    /// Writes the logs and the checkpoint that stands by, and returns its step.
+    pub fn write_standby(&mut self, report: &mut Report) -> Result<u64> {
+        self.write_logs(report)?;
+        report.write(&self.arguments.checkpoint, |path| {
+            self.standby.iter_mut().try_for_each(|standby| standby.write(path))
+        })?;
+        Ok(self.standby.as_ref().map_or(0, |standby| standby.step))
+    }
+
     /// The checkpoint goes last, so that no log ever lacks rows from before it.
     pub fn write(&mut self, simulation: &mut dyn Simulation, report: &mut Report) -> Result<()> {
+        self.write_logs(report)?;
+        report.write(&self.arguments.checkpoint, |path| {
+            let step = simulation.steps();
+            let checkpoint = || self.model.checkpoint_blocking(simulation, &self.setup);
+            self.standby.insert(Standby::new(path, step, checkpoint)?).write(path)
+        })
+    }
+
+    fn write_logs(&mut self, report: &mut Report) -> Result<()> {
         for (path, log) in
             [(&self.arguments.events, &mut self.events), (&self.arguments.stats, &mut self.stats)]
         {
             report.write(path, |_| log.iter_mut().try_for_each(Log::write))?;
         }
-        report.write(&self.arguments.checkpoint, |path| {
-            write_checkpoint(path, &self.model.checkpoint_blocking(simulation, &self.setup)?)
-        })
+        Ok(())
     }
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use teem::formats::{
-    CHECKPOINT_EXTENSIONS, TABLE_EXTENSIONS, check_output, state_extensions, write_state,
-    write_table,
+    CHECKPOINT_EXTENSIONS, TABLE_EXTENSIONS, check_output, check_state_fits, state_extensions,
+    write_state, write_table,
 };
-use teem::sims::{Model, Simulation};
+use teem::sims::{Model, Parameter, Simulation, StateKind};
 use teem::{Error, Result};
 
 use crate::report::Report;
@@ -56,6 +56,18 @@ impl Outputs {
             check_outputs(&others.copied().collect::<Vec<_>>(), start)?;
         }
         Ok(())
+    }
+
+    /// Fails now if `--save` could not hold what the model may come to.
+    pub fn check_fits(
+        &self,
+        model: &Model,
+        parameters: impl FnOnce() -> Result<Vec<Parameter>>,
+    ) -> Result<()> {
+        match (&self.save, model.shape) {
+            (Some(path), StateKind::Pattern) => check_state_fits(path, &parameters()?),
+            _ => Ok(()),
+        }
     }
 
     pub fn finish(

@@ -3,21 +3,23 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Map, Value};
+use teem::formats::is_standard_stream;
 use teem::gpu::Gpu;
 use teem::{Error, Result};
 
 /// One result, for people and as JSON.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     lines: Vec<String>,
     written: Vec<String>,
     object: Map<String, Value>,
     pub has_failed: bool,
+    /// A table has gone to standard output, so this goes to standard error.
+    is_displaced: bool,
 }
 
 impl Report {
@@ -46,23 +48,28 @@ impl Report {
         path: &Option<PathBuf>,
         write: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<()> {
-        path.as_ref().map_or(Ok(()), |path| {
-            write(path).map(|()| self.written.push(format!("wrote {}", path.display())))
-        })
+        let Some(path) = path else { return Ok(()) };
+        match write(path).map(|()| is_standard_stream(path))? {
+            true => self.is_displaced = true,
+            false => self.written.push(format!("wrote {}", path.display())),
+        }
+        Ok(())
     }
 
-    pub fn print(mut self, json: bool) -> Result<ExitCode> {
+    pub fn print(mut self, json: bool) -> Result<u8> {
         self.set("peak_bytes", teem::memory::peak_memory());
         let text = if json {
             Value::Object(self.object).to_string()
         } else {
             [self.lines, self.written].concat().join("\n")
         };
-        match writeln!(std::io::stdout(), "{text}") {
+        let out: &mut dyn Write =
+            if self.is_displaced { &mut std::io::stderr() } else { &mut std::io::stdout() };
+        match writeln!(out, "{text}") {
             Err(source) if source.kind() != ErrorKind::BrokenPipe => {
                 Err(Error::Io { path: "standard output".into(), source })
             }
-            _ => Ok(if self.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }),
+            _ => Ok(self.has_failed.into()),
         }
     }
 }

@@ -1,14 +1,14 @@
 //! `teem run`.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 use teem::formats::{write_gif, write_png};
 use teem::gpu::Gpu;
 use teem::render::{Film, Image};
-use teem::sims::{Model, Setup, Simulation, photograph_blocking};
+use teem::sims::{Model, Population, Setup, Simulation, photograph_blocking};
 use teem::spatial::{Plan, reference};
-use teem::workloads::seconds_of;
 use teem::{Error, Result};
 
 use crate::backend::{Backend, describe};
@@ -21,6 +21,8 @@ use crate::setup::{SetupArguments, models_help};
 const USUAL_STEPS: u64 = 600;
 /// Enough entities to reach every kernel of a model.
 const WARM_UP_COUNT: u64 = 4200;
+/// What a software adapter takes of the host's memory for each entity in a picture.
+const BYTES_TO_DRAW: u64 = 512;
 const SECONDS_BETWEEN_UPDATES: f64 = 0.2;
 /// A GIF has a frame for every three steps, which is real time, unless it would be longer than this.
 const MOST_FRAMES: u64 = 200;
@@ -62,10 +64,46 @@ struct Runner<'a> {
     /// The steps to ask for at once.
     batch: u64,
     seconds: f64,
+    ending: Ending,
+}
+
+/// What the report of a run needs, however it ends.
+struct Ending {
+    report: Report,
+    steps: Range<u64>,
+    json: bool,
+}
+
+impl Ending {
+    fn sum_up(&self, report: &mut Report, reached: u64, seconds: f64, events: usize) {
+        let (steps, end) = (reached - self.steps.start, self.steps.end);
+        report.set("seconds", seconds);
+        report.set("events", events);
+        report.line(format!(
+            "{steps} steps in {seconds:.3} s ({:.3} ms each), {events} events",
+            1e3 * seconds / steps.max(1) as f64
+        ));
+        if reached < end {
+            report.set("steps", reached);
+            report.set("interrupted", true);
+            report.line(format!("interrupted at step {reached} of {end}"));
+            report.has_failed = true;
+        }
+    }
+
+    /// Ends the process in the middle of a step, with an earlier step's checkpoint.
+    fn give_up(&self, journal: &mut Journal, seconds: f64) {
+        let mut report = self.report.clone();
+        let written = journal.write_standby(&mut report);
+        let written =
+            written.map(|step| self.sum_up(&mut report, step, seconds, journal.event_count));
+        // The driver is still at work, so its handlers for an exit must not run.
+        signal_hook::low_level::exit(crate::conclude(written.map(|()| report), self.json).into());
+    }
 }
 
 impl Run {
-    pub fn run(self, backend: Backend) -> Result<Report> {
+    pub fn run(self, backend: Backend, json: bool) -> Result<Report> {
         let model = Model::named(&self.model)?;
         let pictures: [Output; 2] = [(&self.png, &["png"]), (&self.gif, &["gif"])];
         self.outputs.check(
@@ -100,6 +138,15 @@ impl Run {
             (None, true) => return Err(Error::Input("pictures are drawn from a device's buffers, so they need an adapter and not the CPU".into())),
         };
 
+        if let Some(population) = model
+            .shape
+            .population()
+            .filter(|_| film.is_some() && gpu.as_ref().is_some_and(Gpu::is_software))
+        {
+            let total_bytes = population.total_bytes + BYTES_TO_DRAW;
+            setup.population(gpu.as_ref(), &Population { total_bytes, ..population })?;
+        }
+
         let progress = progress(Some(steps)).with_message(format!(
             "{} on {}",
             model.name,
@@ -111,6 +158,7 @@ impl Run {
         let began_with = Setup { seed: setup.seed, plan: setup.plan, ..Default::default() };
         let mut simulation = model.resume_blocking(gpu.as_ref(), setup, checkpoint.as_ref())?;
         drop(checkpoint);
+        self.outputs.check_fits(model, || Ok(simulation.parameters()))?;
         simulation.run_blocking(0)?;
         let journal = self.journal.open(model, began_with, &mut *simulation)?;
         let mut runner = Runner {
@@ -121,28 +169,22 @@ impl Run {
             progress,
             batch: 1,
             seconds: 0.0,
+            ending: Ending { report: Report::new(gpu.as_ref()), steps: first..end, json },
         };
-        let mut report = Report::new(gpu.as_ref());
+        let mut report = runner.ending.report.clone();
         report.write(&self.gif, |path| {
             write_gif(path, size, 5, |add_frame| runner.film(end, add_frame))
         })?;
         runner.run_to(end)?;
         runner.journal.write(&mut *runner.simulation, &mut report)?;
 
-        let (seconds, events, reached) =
-            (runner.seconds, runner.journal.event_count, runner.simulation.steps());
-        report.set("seconds", seconds);
-        report.set("events", events);
-        report.line(format!(
-            "{} steps in {seconds:.3} s ({:.3} ms each), {events} events",
-            reached - first,
-            1e3 * seconds / (reached - first).max(1) as f64
-        ));
-        if reached < end {
-            report.set("steps", reached);
-            report.set("interrupted", true);
-            report.line(format!("interrupted at step {reached} of {end}"));
-            report.has_failed = true;
+        runner.ending.sum_up(
+            &mut report,
+            runner.simulation.steps(),
+            runner.seconds,
+            runner.journal.event_count,
+        );
+        if report.has_failed {
             return Ok(report);
         }
         self.outputs.finish(model, &mut *runner.simulation, &mut report)?;
@@ -160,7 +202,10 @@ impl Runner<'_> {
                 .next_multiple_of(self.simulation.batch())
                 .min(end - step)
                 .min(self.journal.steps_until_due(step));
-            let taken = seconds_of(|| self.simulation.run_blocking(steps));
+            let taken = self.journal.run(&mut *self.simulation, steps, |journal| {
+                self.progress.finish_and_clear();
+                self.ending.give_up(journal, self.seconds)
+            });
             if let Err(Error::TooLarge { .. }) = taken {
                 // The steps that fitted stand, and can go on where there is more room.
                 self.journal.follow(&mut *self.simulation)?;

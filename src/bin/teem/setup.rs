@@ -1,14 +1,16 @@
 //! The arguments that say where a model starts.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use teem::formats::{read_checkpoint, read_settings, read_state, read_table};
+use teem::formats::{Frame, Frames, read_checkpoint, read_settings, read_state, read_table_file};
 use teem::lattice::BoardDesc;
 use teem::sims::barrage::Input;
-use teem::sims::{MODELS, Model, Setting, Setup, StateKind};
+use teem::sims::{MODELS, Model, Schema, Setting, Setup, State, StateKind};
 use teem::spatial::Plan;
 use teem::world::Checkpoint;
 use teem::{Error, Result};
+
+use crate::report::notice;
 
 #[derive(clap::Args)]
 pub struct SetupArguments {
@@ -83,6 +85,13 @@ impl SetupArguments {
                 origin: "--set".to_owned(),
             });
         }
+        let read_table = |path: &Path, schema| {
+            Ok(read_with_notices(path, schema, Frames::First)?.swap_remove(0).table)
+        };
+        let load = |path: &Path| match shape {
+            StateKind::Table(schema, _) => read_table(path, schema).map(State::Table),
+            _ => read_state(path, shape),
+        };
         Ok(Setup {
             seed: self.seed,
             count: self.count.as_deref().map(parse_count).transpose()?,
@@ -96,10 +105,17 @@ impl SetupArguments {
                 .transpose()?,
             input: self.input.as_ref().map(|path| read_table(path, Input::COLUMNS)).transpose()?,
             plan: self.plan.as_deref().map_or(Ok(Plan::Auto), str::parse)?,
-            load: self.load.as_ref().map(|path| read_state(path, shape)).transpose()?,
+            load: self.load.as_deref().map(load).transpose()?,
             settings,
         })
     }
+}
+
+/// The frames of a file of tables. What there is to say of how it was read goes to standard error.
+pub fn read_with_notices(path: &Path, schema: Schema, frames: Frames) -> Result<Vec<Frame>> {
+    let file = read_table_file(path, schema, frames)?;
+    file.notices.iter().for_each(|text| notice(format_args!("note: {text}")));
+    Ok(file.frames)
 }
 
 /// A whole number, also as 1e6 or 1_000_000.

@@ -48,6 +48,9 @@ impl View {
             ..Viewer::new(model.name)
         };
         let (setup, checkpoint) = self.setup.start(model)?;
+        self.outputs.check_fits(model, || {
+            Ok(model.resume_blocking(None, setup.clone(), checkpoint.as_ref())?.parameters())
+        })?;
         let (gpu, mut simulation) =
             viewer.show_model_blocking(model, setup, checkpoint, move |gpu| backend.tune(gpu))?;
         let mut report = Report::new(Some(&gpu));
