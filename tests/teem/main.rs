@@ -10,15 +10,23 @@ mod checkpoints;
 mod cli;
 mod collision;
 mod common;
+mod crystals;
 mod devices;
 mod docs;
 mod events;
+#[cfg(feature = "formats")]
+mod field_files;
 #[cfg(feature = "formats")]
 mod formats;
 mod grid;
 mod guest;
 mod kernels;
 mod life;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod limits;
+mod nearest;
+#[cfg(feature = "cli")]
+mod neighbors_cli;
 mod pairs;
 mod particles;
 #[cfg(feature = "formats")]

@@ -2,15 +2,18 @@
 
 mod backend;
 mod bench;
+mod collide;
 mod completions;
 mod info;
 mod journal;
+mod neighbors;
 mod outputs;
 mod pairs;
 mod pictures;
 mod report;
 mod run;
 mod setup;
+mod standby;
 mod survey;
 mod verify;
 #[cfg(feature = "viewer")]
@@ -44,10 +47,10 @@ struct Arguments {
 enum Command {
     /// Show the adapters, their limits, and the largest runs that fit
     Info,
-    /// Find all pairs of points that are closer than a radius
-    Neighbors(pairs::Neighbors),
+    /// Find all pairs of points that are closer than a radius, or each point's nearest
+    Neighbors(neighbors::Neighbors),
     /// Find all pairs of spheres that overlap
-    Collide(pairs::Collide),
+    Collide(collide::Collide),
     /// Run a model
     Run(run::Run),
     /// Watch and play a model in a window
@@ -63,21 +66,27 @@ enum Command {
 
 fn main() -> ExitCode {
     backend::quieten_mesa();
+    teem::memory::save_address_space();
     let Arguments { command, backend, json } = Arguments::parse();
     let report = match command {
         Command::Info => info::info(backend),
         Command::Neighbors(neighbors) => neighbors.run(backend),
         Command::Collide(collide) => collide.run(backend),
-        Command::Run(run) => run.run(backend),
+        Command::Run(run) => run.run(backend, json),
         #[cfg(feature = "viewer")]
         Command::View(view) => view.run(backend),
         Command::Verify(verify) => verify.run(backend),
         Command::Bench(bench) => bench.run(backend),
         Command::Completions { shell } => Ok(completions::script(shell, Arguments::command())),
     };
+    conclude(report, json).into()
+}
+
+/// Prints the result or the error, and returns the exit code.
+fn conclude(report: teem::Result<report::Report>, json: bool) -> u8 {
     report.and_then(|report| report.print(json)).unwrap_or_else(|error| {
         report::notice(format_args!("error: {error}"));
-        ExitCode::from(if is_callers_fault(&error) { 2 } else { 1 })
+        if is_callers_fault(&error) { 2 } else { 1 }
     })
 }
 

@@ -1,95 +1,87 @@
-//! `teem neighbors` and `teem collide`.
+//! What `neighbors` and `collide` share: their files and their report.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use teem::formats::{TABLE_EXTENSIONS, read_table, write_pairs};
+use teem::formats::{Frames, TABLE_EXTENSIONS, write_pairs};
 use teem::glam::DVec3;
 use teem::gpu::Gpu;
-use teem::sims::{ParameterValue, Schema, Table};
-use teem::spatial::{
-    Axis, ColliderDesc, GridDesc, OverlapSearch, PairSearch, Pairs, Plan, reference,
-};
+use teem::sims::{Schema, Table};
+use teem::spatial::{PairCount, Pairs, UnitCell};
 use teem::{Error, Result};
 
-use crate::backend::Backend;
 use crate::outputs::check_outputs;
-use crate::report::{Report, progress};
+use crate::report::Report;
+use crate::setup::read_with_notices;
 
 #[derive(clap::Args)]
-#[command(allow_negative_numbers = true)]
-pub struct Neighbors {
-    /// Columns x, y[, z], as .csv, .tsv, .txt, .xyz, .npy or .ply
-    points: PathBuf,
-    /// Points closer than this are a pair
-    #[arg(long, value_name = "R", allow_hyphen_values = true)]
-    radius: f32,
-    /// How neighbours are searched
-    #[arg(long, value_name = "NAME", default_value = "auto", long_help = crate::setup::plan_help())]
-    plan: String,
-    /// Tuning: the width of cells along each axis, in radii [default: 0.5,1,1]
-    #[arg(long, value_name = "X,Y,Z", value_parser = <teem::glam::Vec3 as ParameterValue>::parse)]
-    cell_width: Option<teem::glam::Vec3>,
-    /// Tuning: the cells along each side of a block of merged-cell-list
-    #[arg(long, value_name = "N", default_value_t = GridDesc::default().merge)]
-    merge: u32,
-    #[command(flatten)]
-    common: Common,
-}
-
-#[derive(clap::Args)]
-pub struct Collide {
-    /// Columns x, y[, z], r, as .csv, .tsv, .txt, .npy or .ply
-    spheres: PathBuf,
-    /// Test every sphere against every other
-    #[arg(long)]
-    brute_force: bool,
-    #[command(flatten)]
-    common: Common,
-}
-
-#[derive(clap::Args)]
-struct Common {
+pub struct Common {
     /// A second file; each pair is then a row of the first and a row of this one
     #[arg(long, value_name = "FILE")]
     against: Option<PathBuf>,
     /// The length of a periodic box on each axis, or 0 for an open axis
     #[arg(long, value_name = "X,Y[,Z]", value_delimiter = ',', allow_hyphen_values = true)]
-    periodic: Vec<f64>,
-    /// Where to write the pairs i, j, as .csv, .tsv, .txt or .npy
+    pub periodic: Vec<f64>,
+    /// Where to write the pairs, as .npy, as .csv, .tsv or .txt, also gzipped, or - for standard output
     #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
 }
 
-/// What both commands read.
-struct Input<T> {
-    first: Vec<T>,
-    second: Option<Vec<T>>,
-    dimensions: usize,
-    period: DVec3,
+pub struct Input<T> {
+    /// The rows of all frames.
+    pub first: Vec<T>,
+    /// Where each frame starts among them, and where the last ends.
+    pub first_rows: Vec<u32>,
+    pub unit_cells: Vec<Option<UnitCell>>,
+    pub second: Option<Vec<T>>,
+    second_cell: Option<UnitCell>,
+    pub dimensions: usize,
+    pub period: DVec3,
+}
+
+/// Pairs are kept only if they are to be written.
+pub enum Found {
+    Count(PairCount),
+    Pairs(Pairs),
+}
+
+impl From<Pairs> for Found {
+    fn from(pairs: Pairs) -> Self {
+        Self::Pairs(pairs)
+    }
+}
+
+impl Found {
+    pub fn both_ways(self) -> Result<Self> {
+        match self {
+            Self::Count(count) => Ok(Self::Count(PairCount { pairs: 2 * count.pairs, ..count })),
+            Self::Pairs(pairs) => pairs.both_ways().map(Self::Pairs),
+        }
+    }
 }
 
 impl Common {
-    fn read<T>(
+    pub fn read<T>(
         &self,
-        first: &PathBuf,
+        path: &PathBuf,
         schema: Schema,
+        frames: Frames,
         rows: impl Fn(&Table) -> Vec<T>,
     ) -> Result<Input<T>> {
-        check_outputs(&[(&self.out, TABLE_EXTENSIONS)], self.against.iter().chain([first]))?;
-        let read = |path| read_table(path, schema).map(|table| (rows(&table), table.dimensions()));
-        let (first, second) = (read(first)?, self.against.as_deref().map(read).transpose()?);
+        check_outputs(&[(&self.out, TABLE_EXTENSIONS)], self.against.iter().chain([path]))?;
+        let first = read_with_notices(path, schema, frames)?;
+        let read_second = |path: &Path| {
+            Ok::<_, Error>(read_with_notices(path, schema, Frames::First)?.swap_remove(0))
+        };
+        let second = self.against.as_deref().map(read_second).transpose()?;
 
         // A file with no rows goes with anything.
-        let claims: Vec<_> = std::iter::once(&first)
-            .chain(&second)
-            .filter(|(rows, _)| !rows.is_empty())
-            .map(|set| set.1)
-            .collect();
-        let dimensions =
-            claims.first().copied().unwrap_or(if self.periodic.len() == 2 { 2 } else { 3 });
-        if let Some(other) = claims.iter().find(|&&other| other != dimensions) {
+        let tables = first.iter().chain(&second).map(|frame| &frame.table);
+        let mut claims = tables.filter(|table| !table.values.is_empty()).map(Table::dimensions);
+        let dimensions = claims.next().unwrap_or(if self.periodic.len() == 2 { 2 } else { 3 });
+        if let Some(other) = claims.find(|&other| other != dimensions) {
+            let which = if second.is_some() { "the --against file" } else { "a later frame" };
             return Err(Error::Input(format!(
-                "the first file is {dimensions}D, but the --against file is {other}D"
+                "the first file is {dimensions}D, but {which} is {other}D"
             )));
         }
         if ![0, dimensions].contains(&self.periodic.len()) {
@@ -98,90 +90,64 @@ impl Common {
                 self.periodic.len()
             )));
         }
-        let period = [0, 1, 2].map(|axis| self.periodic.get(axis).copied().unwrap_or(0.0)).into();
-        Ok(Input { first: first.0, second: second.map(|set| set.0), dimensions, period })
+
+        let second_cell = second.as_ref().and_then(|frame| frame.unit_cell);
+        let mut input = Input {
+            first: Vec::new(),
+            first_rows: vec![0],
+            unit_cells: first.iter().map(|frame| frame.unit_cell.or(second_cell)).collect(),
+            second: second.map(|frame| rows(&frame.table)),
+            second_cell,
+            dimensions,
+            period: [0, 1, 2].map(|axis| self.periodic.get(axis).copied().unwrap_or(0.0)).into(),
+        };
+        for frame in first {
+            let rows = rows(&{ frame }.table);
+            if input.first.is_empty() {
+                input.first = rows
+            } else {
+                input.first.extend(rows)
+            }
+            input.first_rows.push(input.first.len() as u32);
+        }
+        Ok(input)
     }
 
-    fn report<T>(
-        &self,
-        gpu: Option<&Gpu>,
-        input: &Input<T>,
-        noun: &str,
-        pairs: Pairs,
-    ) -> Result<Report> {
-        let mut report = Report::new(gpu);
-        let (count, found, seconds) = (input.first.len(), pairs.len(), pairs.seconds);
+    pub fn write(&self, report: &mut Report, found: Found) -> Result<()> {
+        let Found::Pairs(pairs) = found else { return Ok(()) };
+        report.write(&self.out, |path| write_pairs(path, &pairs.into_sorted()))
+    }
+}
+
+impl<T> Input<T> {
+    /// The rows of both files.
+    pub fn len(&self) -> usize {
+        self.first.len() + self.second.as_ref().map_or(0, Vec::len)
+    }
+
+    pub fn check_one_cell(&self) -> Result<()> {
+        match self.second_cell.is_some() && self.second_cell != self.unit_cells[0] {
+            true => Err(Error::Input("the two files differ in their Lattice or pbc; say which space is meant with --cell or --periodic".into())),
+            false => Ok(()),
+        }
+    }
+
+    pub fn report(&self, gpu: Option<&Gpu>, noun: &str, found: &Found) -> Report {
+        let (mut report, count) = (Report::new(gpu), self.first.len());
+        let PairCount { pairs, seconds } = match found {
+            Found::Count(count) => *count,
+            Found::Pairs(pairs) => PairCount { pairs: pairs.len() as u64, seconds: pairs.seconds },
+        };
         report.set("count", count);
         let mut among = format!("among {count} {noun}");
-        if let Some(second) = &input.second {
+        if let Some(second) = &self.second {
             report.set("against_count", second.len());
             among = format!("between {count} and {} {noun}", second.len());
         }
-        report.set("dimensions", input.dimensions);
-        report.set("pairs", found);
+        report.set("dimensions", self.dimensions);
+        report.set("pairs", pairs);
         report.set("seconds", seconds);
-        report.line(format!("{found} pairs {among} in {}D, in {seconds:.3} s", input.dimensions));
-        report.write(&self.out, |path| write_pairs(path, &pairs.into_sorted()))?;
-        Ok(report)
-    }
-}
-
-impl Neighbors {
-    pub fn run(self, backend: Backend) -> Result<Report> {
-        let plan: Plan = self.plan.parse()?;
-        let cell_width = self.cell_width.unwrap_or(GridDesc::default().cell_width);
-        let mut grid = GridDesc {
-            radius: self.radius,
-            plan,
-            cell_width,
-            merge: self.merge,
-            ..Default::default()
-        };
-        grid.check()?;
-        let progress = progress(None).with_message("reading");
-        let input =
-            self.common.read(&self.points, Table::POINTS, |table| table.points().collect())?;
-        grid.axes = input.period.to_array().map(Axis::repeating);
-
-        progress.set_message("searching");
-        let search = PairSearch {
-            points: &input.first,
-            against: input.second.as_deref(),
-            dimensions: input.dimensions,
-            grid,
-        };
-        let gpu = backend.open()?;
-        let (pairs, plan) = match &gpu {
-            Some(gpu) => (search.run_blocking(gpu)?, search.plan()),
-            None => (reference::pairs(&search)?, reference::resolve(plan)?),
-        };
-        progress.set_message("writing");
-        let mut report = self.common.report(gpu.as_ref(), &input, "points", pairs)?;
-        report.set("plan", plan.name());
-        Ok(report)
-    }
-}
-
-impl Collide {
-    pub fn run(self, backend: Backend) -> Result<Report> {
-        let progress = progress(None).with_message("reading");
-        let input =
-            self.common.read(&self.spheres, Table::SPHERES, |table| table.spheres().collect())?;
-
-        progress.set_message("searching");
-        let desc = ColliderDesc {
-            dimensions: input.dimensions,
-            period: input.period,
-            brute_force: self.brute_force,
-            ..Default::default()
-        };
-        let search =
-            OverlapSearch { spheres: &input.first, against: input.second.as_deref(), desc };
-        let gpu = backend.open()?;
-        let pairs = gpu
-            .as_ref()
-            .map_or_else(|| reference::overlaps(&search), |gpu| search.run_blocking(gpu))?;
-        progress.set_message("writing");
-        self.common.report(gpu.as_ref(), &input, "spheres", pairs)
+        report.line(format!("{pairs} pairs {among} in {}D, in {seconds:.3} s", self.dimensions));
+        report
     }
 }
