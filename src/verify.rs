@@ -7,7 +7,9 @@ use crate::entities::{Entity, Handle, Random};
 use crate::gpu::{Buffer, Gpu};
 use crate::parallel::{Compact, CountingSort, Histogram, RadixSort, Reduce, Scan, reference};
 use crate::sims::{MODELS, Model};
-use crate::spatial::{self, Axis, ColliderDesc, GridDesc, OverlapSearch, PairSearch, Plan, Sphere};
+use crate::spatial::{
+    self, Axis, ColliderDesc, GridDesc, NearestSearch, OverlapSearch, PairSearch, Plan, Sphere,
+};
 use crate::workloads::inputs::{self, Spread};
 use crate::world::World;
 use crate::{Result, wgsl};
@@ -50,6 +52,8 @@ impl Check {
         let searches = plans.into_iter().chain([
             Self::new("survey coordinates", digits::survey_coordinates),
             Self::new("periodic seam", digits::periodic_seam),
+            Self::new("skewed cell", digits::skewed_cell),
+            Self::new("nearest", nearest),
             Self::new("overlaps", overlaps),
         ]);
         primitives.into_iter().chain(searches).chain(MODELS.iter().map(Self::of)).collect()
@@ -169,6 +173,21 @@ fn pairs(gpu: &Gpu, plan: Plan) -> Result<String> {
         total += found.len();
     }
     Ok(format!("{total} pairs"))
+}
+
+/// Far from the origin and in clumps, where a position needs all its digits.
+fn nearest(gpu: &Gpu) -> Result<String> {
+    let sites = [DVec3::ZERO, DVec3::splat(4_100_000.34)];
+    let points: Vec<_> = Spread::Clumped
+        .points(5000)
+        .iter()
+        .zip(sites.iter().cycle())
+        .map(|(point, site)| point + site)
+        .collect();
+    let search = NearestSearch::new(&points, 12);
+    let found = search.run_blocking(gpu)?.into_sorted();
+    same("pair", &found, &spatial::reference::nearest(&search)?.into_sorted())?;
+    Ok(format!("{} pairs", found.len()))
 }
 
 fn overlaps(gpu: &Gpu) -> Result<String> {

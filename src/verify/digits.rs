@@ -6,7 +6,9 @@ use super::on_lattice;
 use crate::Result;
 use crate::compare::{at, same};
 use crate::gpu::{Buffer, Gpu};
-use crate::spatial::{self, Axis, Grid, GridDesc, ListDesc, NeighborLists, PairSearch, Plan};
+use crate::spatial::{
+    self, Axis, Grid, GridDesc, ListDesc, NeighborLists, PairSearch, Plan, UnitCell,
+};
 use crate::workloads::inputs;
 
 const CLOUD_RADIUS: f64 = 4.0;
@@ -19,13 +21,13 @@ fn cloud(center: DVec3) -> Vec<DVec3> {
 pub(super) fn survey_coordinates(gpu: &Gpu) -> Result<String> {
     let site = dvec3(500_000.12, 4_100_000.34, 12.5);
     let sites = [cloud(site), cloud(site + 1e6)].concat();
-    let precise = compare(gpu, Positions::Precise, &sites, [Axis::Unbounded; 3])?;
+    let precise = compare(gpu, Positions::Precise, &sites, GridDesc::default())?;
 
     // Rounding to `f32` leaves them on the lattice.
     let site = site.round();
     let points: Vec<_> = cloud(site).iter().map(|point| point.as_vec3().as_dvec3()).collect();
     let bounds = |middle| Axis::Bounded { min: middle - CLOUD_RADIUS, max: middle + CLOUD_RADIUS };
-    let float = compare(gpu, Positions::Float, &points, site.to_array().map(bounds))?;
+    let float = compare(gpu, Positions::Float, &points, along(site.to_array().map(bounds)))?;
     Ok(format!("{} pairs", precise + float))
 }
 
@@ -35,8 +37,20 @@ pub(super) fn periodic_seam(gpu: &Gpu) -> Result<String> {
     let length = f64::from(1 << 19);
     let mut points = cloud(DVec3::splat(length / 2.0));
     points.iter_mut().for_each(|point| *point -= length * (*point / length).round());
-    let count = |positions| compare(gpu, positions, &points, [Axis::Periodic { length }; 3]);
+    let count = |positions| compare(gpu, positions, &points, along([Axis::Periodic { length }; 3]));
     Ok(format!("{} pairs", count(Positions::Precise)? + count(Positions::Float)?))
+}
+
+pub(super) fn skewed_cell(gpu: &Gpu) -> Result<String> {
+    let cell = UnitCell::new([dvec3(9.0, 0.0, 0.0), dvec3(13.5, 8.0, 0.0), dvec3(-2.0, 3.25, 7.0)]);
+    let (points, space) =
+        (cloud(DVec3::splat(30.0)), GridDesc { unit_cell: Some(cell), ..Default::default() });
+    let count = |positions| compare(gpu, positions, &points, space);
+    Ok(format!("{} pairs", count(Positions::Precise)? + count(Positions::Float)?))
+}
+
+fn along(axes: [Axis; 3]) -> GridDesc {
+    GridDesc { axes, ..Default::default() }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,10 +62,10 @@ enum Positions {
 }
 
 /// Returns how many pairs there are.
-fn compare(gpu: &Gpu, positions: Positions, points: &[DVec3], axes: [Axis; 3]) -> Result<usize> {
+fn compare(gpu: &Gpu, positions: Positions, points: &[DVec3], space: GridDesc) -> Result<usize> {
     // With cells of about 1, all points would round alike as they are scaled.
     let (radius, plan) = (1.5 + 1.0 / 16384.0, Plan::CombinedEntity);
-    let grid = GridDesc { radius, axes, plan, ..Default::default() };
+    let grid = GridDesc { radius, plan, ..space };
     let search = PairSearch { points, against: None, dimensions: 3, grid };
     let found = match positions {
         Positions::Precise => search.run_blocking(gpu)?.into_sorted(),
