@@ -1,6 +1,6 @@
 """Times teem beside its peers, on the same input, after checking that their results agree.
 
-scripts/peers [boids] [circles] [pairs] [life] [primitives] [--counts 10000,100000] [--check FILE RADIUS]
+scripts/peers [boids] [circles] [pairs] [nearest] [life] [primitives] [--counts 10000,100000] [--check FILE RADIUS]
 """
 
 import argparse
@@ -8,36 +8,21 @@ import itertools
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from common import MARGIN, Array, median_ms, report, teem
+from neighbor_peers import nearest, pairs
 from scipy.spatial import cKDTree
 
 HERE = Path(__file__).parent
-MARGIN = 1e-5
 TOLERANCE = 1e-4
 SIGHT = 1.2
 DENSITY = 0.4
 HENAD_MODELS = {"cpu": "game_of_life", "gpu": "gpu_game_of_life"}
-
-Array = NDArray[Any]
-
-
-def teem(*arguments: object) -> Any:
-    command = [os.environ["TEEM"], *map(str, arguments), "--json"]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
-def report(workload: str, ours: float, peer: str, theirs: float) -> None:
-    print(f"{workload:<28}{ours:>10.2f}  {peer:<16}{theirs:>10.2f}{theirs / ours:>8.2f}", flush=True)
 
 
 def peer_ms(peer: str, script: str, *arguments: object) -> float | None:
@@ -48,15 +33,6 @@ def peer_ms(peer: str, script: str, *arguments: object) -> float | None:
         print(f"{peer} did not run: {''.join(result.stderr.strip().splitlines()[-1:])}")
         return None
     return float(result.stdout.split()[-1])
-
-
-def median_ms(work: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(1 + repeats):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times[1:]) * 1e3
 
 
 def is_at_a_threshold(flock: Array, boid: int, half_box: float) -> bool:
@@ -134,33 +110,14 @@ def check_pairs(points: Array, radius: float, ours: Array, period: float | None 
 def check_file(folder: Path, path: str, radius: float) -> None:
     points = np.loadtxt(path, delimiter=",", skiprows=1)
     # A box smaller than the cloud, so that it wraps round onto itself.
-    for period, backend in itertools.product((None, round(0.8 * float(np.ptp(points, axis=0).max()), 3)), ("gpu", "cpu")):
+    for period, backend in itertools.product(
+        (None, round(0.8 * float(np.ptp(points, axis=0).max()), 3)), ("gpu", "cpu")
+    ):
         box = ["--periodic", ",".join([str(period)] * points.shape[1])] if period else []
         found = teem("neighbors", path, "--radius", radius, *box, "--backend", backend, "--out", folder / "pairs.npy")
         differ = check_pairs(points, radius, np.load(folder / "pairs.npy"), period)
         where = f"{found.get('tuning', 'cpu')}, period {period}"
         print(f"{where}: {found['pairs']} pairs, as SciPy has but for {differ} at the radius")
-
-
-def pairs(folder: Path) -> None:
-    import vesin
-
-    points = np.random.default_rng(0).uniform(0, 100, (1_000_000, 3))
-    np.save(folder / "points.npy", points)
-    teem("neighbors", folder / "points.npy", "--radius", 2, "--backend", "cpu", "--out", folder / "pairs.npy")
-    found = np.load(folder / "pairs.npy")
-    check_pairs(points, 2, found)
-
-    lists = vesin.NeighborList(cutoff=2.0, full_list=False)
-
-    def with_vesin() -> Any:
-        return lists.compute(points, box=np.zeros((3, 3)), periodic=False, quantities="P", copy=False)[0]
-
-    if abs(len(with_vesin()) - len(found)) > MARGIN * len(found):
-        sys.exit(f"vesin has {len(with_vesin())} pairs, and teem {len(found)}")
-    for peer, work in [("vesin", with_vesin), ("scipy", lambda: cKDTree(points).query_pairs(2, output_type="ndarray"))]:
-        our_ms = teem("bench", "pairs", "--load", folder / "points.npy", "--backend", "cpu")["results"][0]["ms"]
-        report("pairs 1000000 cpu", our_ms, peer, median_ms(work))
 
 
 def life(folder: Path) -> None:
@@ -199,7 +156,7 @@ def henad_ms(model: str) -> float:
 
 
 def main() -> None:
-    everything = ["boids", "circles", "pairs", "life", "primitives"]
+    everything = ["boids", "circles", "pairs", "nearest", "life", "primitives"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"some of {everything}")
     parser.add_argument("--counts", default="10000,100000,1000000", help="the sizes of flocks")
@@ -221,6 +178,8 @@ def main() -> None:
             circles(Path(name))
         if "pairs" in workloads:
             pairs(Path(name))
+        if "nearest" in workloads:
+            nearest(Path(name))
         if "life" in workloads:
             life(Path(name))
         if "primitives" in workloads:

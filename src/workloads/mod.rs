@@ -44,6 +44,8 @@ pub const WORKLOADS: &[Workload] = &[
     row("particles",   models::particles,    Anywhere, MILLION,     [48.0, 48.0],    "an update, beside a kernel that only copies"),
     row("barrage",     models::barrage,      Anywhere, MILLION,     [24.0, 96.0],    "a step of the game with this many more bullets"),
     row("pairs",       searches::pairs,      Anywhere, MILLION,     [143.0, 96.0],   "all pairs of uniform points, brought to the host"),
+    row("nearest",     searches::nearest,    Anywhere, MILLION,     [92.0, 160.0],   "the 20 nearest of each point, brought to the host"),
+    row("batch",       searches::batch,      Anywhere, 256_000,     [180.0, 192.0],  "all pairs in many periodic systems of 64 points"),
     row("overlaps",    searches::overlaps,   Anywhere, MILLION,     [18.0, 96.0],    "all overlaps of spheres, brought to the host"),
     row("lists",       searches::lists,      OnDevice, 524_288,     [180.0, 192.0],  "stored lists of 42 neighbours each"),
     row("spheres",     searches::spheres,    OnDevice, MILLION,     [18.0, 96.0],    "all contacts, beside lists with as many pairs"),

@@ -1,28 +1,95 @@
 //! Neighbour and overlap searches.
 
+use std::hint::black_box;
+
 use glam::{DVec3, Vec3};
+use web_time::Instant;
 
 use super::Trial;
 use super::inputs::{self, Spread};
 use crate::gpu::{Bindings, Buffer, Gpu, Shader};
+use crate::sims::Parameters;
 use crate::spatial::{
-    self, Axis, Collider, ColliderDesc, Colliders, Contacts, Grid, GridDesc, Interaction, ListDesc,
-    NeighborLists, OverlapSearch, PairSearch, Plan,
+    self, Axis, BatchSearch, Collider, ColliderDesc, Colliders, Contacts, Grid, GridDesc,
+    Interaction, ListDesc, NearestSearch, NeighborLists, OverlapSearch, PairSearch, Pairs, Plan,
+    System, UnitCell,
 };
-use crate::{Result, wgsl};
+use crate::{Result, parameters, wgsl};
 
-pub(super) fn pairs(trial: &mut Trial) -> Result<()> {
-    let points = match trial.setup.table(crate::sims::Table::POINTS)? {
+parameters! {
+    /// What `--set` can change in a search of points on the host.
+    struct Search {
+        /// Points closer than this are a pair.
+        radius: f32 = 2.0, 1e-15..=1e15;
+        /// The first vector of a periodic cell, or 0 for an open axis.
+        a: Vec3 = Vec3::ZERO, -1e15..=1e15;
+        /// The second.
+        b: Vec3 = Vec3::ZERO, -1e15..=1e15;
+        /// The third.
+        c: Vec3 = Vec3::ZERO, -1e15..=1e15;
+        /// How many nearest neighbours each point gets.
+        k: u32 = 20, 1.0..=256.0;
+    }
+}
+
+/// Those that were loaded, or else one to a unit cube.
+fn points_of(trial: &Trial) -> Result<Vec<DVec3>> {
+    Ok(match trial.setup.table(crate::sims::Table::POINTS)? {
         Some(table) => table.points().collect(),
         None => inputs::uniform(trial.count, f64::from(trial.count).cbrt()),
-    };
-    let grid = GridDesc { radius: 2.0, plan: trial.setup.plan, ..Default::default() };
-    let (search, gpu) =
-        (PairSearch { points: &points, against: None, dimensions: 3, grid }, trial.gpu);
+    })
+}
+
+/// Times a search, and reading its pairs into an array that is used again, with any shifts.
+fn time_search(
+    trial: &mut Trial,
+    has_shifts: bool,
+    search: impl Fn(Option<&Gpu>) -> Result<Pairs>,
+) -> Result<()> {
+    let (gpu, mut plain, mut shifted) = (trial.gpu, Vec::new(), Vec::new());
     trial.note("", || {
-        Ok(gpu
-            .map_or_else(|| spatial::reference::pairs(&search), |gpu| search.run_blocking(gpu))?
-            .seconds)
+        let pairs = search(gpu)?;
+        let began = Instant::now();
+        match has_shifts {
+            true => pairs.map_into(&mut shifted, |pair| (pair.i, pair.j, pair.shift)),
+            false => pairs.map_into(&mut plain, |pair| (pair.i, pair.j)),
+        }
+        black_box((&plain, &shifted));
+        Ok(pairs.seconds + began.elapsed().as_secs_f64())
+    })
+}
+
+pub(super) fn pairs(trial: &mut Trial) -> Result<()> {
+    let (points, Search { radius, a, b, c, .. }) =
+        (points_of(trial)?, Search::with(&trial.setup.settings)?);
+    let cell = UnitCell {
+        vectors: [a, b, c].map(Vec3::as_dvec3),
+        periodic: [a, b, c].map(|vector| vector != Vec3::ZERO),
+    };
+    let unit_cell = cell.periodic.contains(&true).then_some(cell);
+    let grid = GridDesc { radius, unit_cell, plan: trial.setup.plan, ..Default::default() };
+    let search = PairSearch { points: &points, against: None, dimensions: 3, grid };
+    time_search(trial, unit_cell.is_some(), |gpu| {
+        gpu.map_or_else(|| spatial::reference::pairs(&search), |gpu| search.run_blocking(gpu))
+    })
+}
+
+pub(super) fn nearest(trial: &mut Trial) -> Result<()> {
+    let (points, k) = (points_of(trial)?, Search::with(&trial.setup.settings)?.k);
+    let search = NearestSearch::new(&points, (k as usize).min(points.len().max(2) - 1));
+    time_search(trial, false, |gpu| {
+        gpu.map_or_else(|| spatial::reference::nearest(&search), |gpu| search.run_blocking(gpu))
+    })
+}
+
+/// Cubes of 64 points, a little wider than two radii.
+pub(super) fn batch(trial: &mut Trial) -> Result<()> {
+    let points = inputs::uniform(trial.count, 4.0);
+    let unit_cell = Some(UnitCell::orthogonal(DVec3::splat(4.0)));
+    let systems: Vec<_> = points.chunks(64).map(|points| System { points, unit_cell }).collect();
+    let search = BatchSearch { systems: &systems, radius: 1.9 };
+    time_search(trial, true, |gpu| {
+        gpu.map_or_else(|| spatial::reference::batch(&search), |gpu| search.run_blocking(gpu))
     })
 }
 
