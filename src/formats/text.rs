@@ -24,10 +24,16 @@ pub(super) fn read_table(
 ) -> Result<TableFile, String> {
     let separator = Separator::detect(text);
     let (start, columns, width) = find_start(text, separator, schema, unnamed)?;
-    // A label can start as a comment does. A line that then reads as a whole row is one.
+    // A label can start as a comment does. A line that then reads as a whole row is one. So is
+    // `#7` before a row with a bad field, which must be refused and not dropped.
     let is_labelled_row = |fields: &[&str]| {
-        let has_numbers =
-            || columns.places.iter().all(|&place| parse_number(fields[place]).is_some());
+        let has_numbers = || {
+            let mut numbers = columns.places.iter().map(|&place| parse_number(fields[place]));
+            match fields[0].trim_start_matches(['#', '%', '/']).starts_with(char::is_alphanumeric) {
+                true => numbers.any(|number| number.is_some()),
+                false => numbers.all(|number| number.is_some()),
+            }
+        };
         !columns.places.contains(&0)
             && (used(fields)..=fields.len()).contains(&width)
             && has_numbers()

@@ -120,6 +120,9 @@ fn a_label_that_starts_like_a_comment_is_a_row() {
     assert_eq!(file.frames[0].table.values, CLEAN);
     assert!(file.notices[0].ends_with("2 of them, from line 3 on"), "{:?}", file.notices);
     assert_eq!(read("a.csv", "x,y,z\n#1,0,0\n1.5,-2,300\n4,0.25,6\n").unwrap().values, CLEAN);
+    fails(read("a.csv", "name,x,y,z\na,1,2,3\n#2,n/a,0,0\n"), &["line 3", "n/a"]);
+    let commented = "name x y z\n# box 10 10\na 1.5 -2 300\nb 4 0.25 6\n";
+    assert_eq!(read("a.txt", commented).unwrap().values, CLEAN);
 }
 
 #[test]
