@@ -146,6 +146,9 @@ fn read_text<'a>(
     Ok(())
 }
 
+/// Without the last line of a syntax error, which is the parser's own state.
 fn in_one_line(error: impl ToString) -> String {
-    error.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+    let error = error.to_string();
+    let told = error.split("\n\tError: ").next().unwrap_or_default();
+    told.split_whitespace().collect::<Vec<_>>().join(" ")
 }
