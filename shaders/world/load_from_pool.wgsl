@@ -1,5 +1,5 @@
-// Reads a kernel's own entity from its pool.
+// Reads a kernel's own entity from `RECORDS`, which are its pool's.
 
 fn load_my_record(index: u32) -> storage_Packed {
-    return storage_records[index];
+    return RECORDS[index];
 }

@@ -4,7 +4,7 @@ alias Subject = storage_Packed;
 
 var<uniform> subject_count: u32;
 
-fn subject_at(slot: u32) -> Subject { return storage_records[slot]; }
+fn subject_at(slot: u32) -> Subject { return RECORDS[slot]; }
 fn subject_index(me: Subject, slot: u32) -> u32 { return slot; }
 fn subject_position(me: Subject) -> GRID_Position { return storage_unpack(me).FIELD; }
 

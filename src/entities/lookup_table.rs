@@ -32,9 +32,8 @@ impl LookupTable {
 
     /// `{name}_records` and `{name}_look_up`.
     pub fn wgsl(name: &str, packing: &Packing) -> Shader {
-        (Scratch::wgsl().import(packing.wgsl(name)))
+        (Scratch::wgsl().import(packing.reader_wgsl(name)))
             .define("NOBODY", u32::MAX)
-            .generated(format!("var<storage, read> {name}_records: array<{name}_Packed>;"))
             .source(library!("entities/lookup_table_probe.wgsl"))
             .source(library!("entities/lookup_table.wgsl").instance(name))
     }

@@ -133,6 +133,12 @@ impl Packing {
         }
     }
 
+    /// [`Packing::wgsl`], and the array `{name}_records`.
+    pub fn reader_wgsl(&self, name: &str) -> Shader {
+        self.wgsl(name)
+            .generated(format!("var<storage, read> {name}_records: array<{name}_Packed>;"))
+    }
+
     /// `{name}_Entity`, `{name}_Packed`, and the functions of `record.wgsl`.
     pub fn wgsl(&self, name: &str) -> Shader {
         let word = |index: usize| format!("record{}", Self::subscript(index));

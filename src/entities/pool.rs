@@ -256,6 +256,11 @@ impl RawPool {
         self.requests.culls.extend(parts.into_iter().filter(|ids| !ids.is_empty()));
     }
 
+    /// Whether records wait behind the living, to join them as the step ends.
+    pub fn has_newborn(&self) -> bool {
+        self.has_newborn
+    }
+
     pub fn has_new_entities(&self) -> bool {
         self.spawned > self.progress.appended
     }

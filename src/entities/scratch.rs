@@ -3,6 +3,8 @@
 //! It has a header for each pool, and the regions that a [`ScratchPlan`] asks for. Between steps
 //! headers, counts and accumulators are zero, so the buffer is no part of a world's state.
 
+use std::ops::Range;
+
 use crate::gpu::{Buffer, Gpu, Shader, library};
 use crate::{Result, gpu_struct};
 
@@ -111,6 +113,8 @@ pub(crate) struct Scratch {
     pub claims: u32,
     pub claim_capacity: u32,
     plan: ScratchPlan,
+    /// The lookup tables that are still there, each with its pool and that pool's order.
+    tables_kept: Vec<(Range<u32>, (usize, u64))>,
 }
 
 impl Scratch {
@@ -146,7 +150,16 @@ impl Scratch {
         let claim_capacity = capacity(plan.claims);
         let claims = take(claim_capacity * plan.claims.words_each);
         let words = Some(Buffer::new(gpu, "scratch words", end)?);
-        Ok(Self { words, outboxes, accumulators, tables, claims, claim_capacity, plan })
+        Ok(Self {
+            words,
+            outboxes,
+            accumulators,
+            tables,
+            claims,
+            claim_capacity,
+            plan,
+            tables_kept: Vec::new(),
+        })
     }
 
     /// Between steps, becomes what `plan` asks for.
@@ -155,6 +168,17 @@ impl Scratch {
             *self = Self::new(gpu, plan)?;
         }
         Ok(())
+    }
+
+    /// Whether these words hold the lookup table of a pool in this order.
+    pub fn has_table(&self, words: &Range<u32>, pool_and_order: (usize, u64)) -> bool {
+        self.tables_kept.contains(&(words.clone(), pool_and_order))
+    }
+
+    /// Takes note that these words have been written, with a lookup table or with something else.
+    pub fn overwrite(&mut self, words: Range<u32>, table: Option<(usize, u64)>) {
+        self.tables_kept.retain(|(kept, _)| kept.end.min(words.end) <= kept.start.max(words.start));
+        self.tables_kept.extend(table.map(|table| (words, table)));
     }
 
     pub fn words(&self) -> &Buffer<u32> {

@@ -79,7 +79,7 @@ impl Interaction {
         );
         let mut scene = Scene::new(grid, queries);
         scene.bindings = scene.bindings.and(&bindings.for_user());
-        self.0.record(recorder, scene)
+        self.0.record(recorder, scene, None)
     }
 
     /// Fails if the driver has ended one of the interaction's loops early. Never waits.
@@ -92,7 +92,7 @@ impl Interaction {
 pub(crate) struct Planned {
     traversal: Traversal,
     stage: Stage,
-    lists: Option<ListPasses>,
+    lists: StoredLists,
     /// Whether the hooks leave no storage bindings for lists or units. A search without them is the same.
     is_too_full: bool,
 }
@@ -100,7 +100,12 @@ pub(crate) struct Planned {
 impl Planned {
     pub fn new(sets: SearchSets, hooks: Shader) -> Self {
         let traversal = Traversal::new(sets, hooks, false);
-        Self { traversal, stage: Stage::default(), lists: None, is_too_full: false }
+        Self {
+            traversal,
+            stage: Stage::default(),
+            lists: StoredLists::default(),
+            is_too_full: false,
+        }
     }
 
     /// How the hooks are called under the grid's present plan, and whether that is from lists.
@@ -122,19 +127,28 @@ impl Planned {
         self.traversal.kernel(gpu, walk)
     }
 
-    pub fn record(&mut self, recorder: &mut Recorder, mut scene: Scene) -> Result<()> {
+    /// With `shared`, the subjects must be the grid's own records.
+    pub fn record(
+        &mut self,
+        recorder: &mut Recorder,
+        mut scene: Scene,
+        shared: Option<&mut StoredLists>,
+    ) -> Result<()> {
         let (walk, has_lists) = self.walk(recorder.gpu(), scene.grid)?;
         if has_lists {
-            let format = ListFormat { by_index: false, half: false, kept: true };
-            let lists = made(&mut self.lists, || {
-                ListPasses::new(recorder.gpu(), &self.traversal.sets, format, 0)
-            })?;
-            lists.record(recorder, scene.clone())?;
-            scene.bindings = (scene.bindings)
-                .buffer("stored_starts", &lists.starts)
-                .buffer("stored_neighbors", &lists.neighbors);
+            let lists = match shared {
+                Some(shared) => {
+                    let sets = || SearchSets::within(scene.grid, "near");
+                    shared.bind(recorder, sets, Scene::new(scene.grid, None))?
+                }
+                None => {
+                    self.lists.is_current = false;
+                    self.lists.bind(recorder, || self.traversal.sets.clone(), scene.clone())?
+                }
+            };
+            scene.bindings = scene.bindings.and(&lists);
         } else {
-            self.lists = None;
+            self.lists = StoredLists::default();
         }
         let subjects = 0..scene.subjects.max();
         let scene = self.stage.prepare(recorder, &self.traversal.sets, walk, scene)?;
@@ -142,6 +156,37 @@ impl Planned {
     }
 
     pub fn check(&mut self) -> Result<()> {
-        self.lists.as_mut().map_or(Ok(()), ListPasses::check).and(self.traversal.check())
+        self.lists.check().and(self.traversal.check())
+    }
+}
+
+/// The lists that a plan replays. They serve any number of interactions, until the next build.
+#[derive(Default)]
+pub(crate) struct StoredLists {
+    passes: Option<ListPasses>,
+    pub is_current: bool,
+}
+
+impl StoredLists {
+    fn bind(
+        &mut self,
+        recorder: &mut Recorder,
+        sets: impl FnOnce() -> SearchSets,
+        scene: Scene,
+    ) -> Result<Bindings> {
+        let format = ListFormat { by_index: false, half: false, kept: true };
+        let passes =
+            made(&mut self.passes, || ListPasses::new(recorder.gpu(), &sets(), format, 0))?;
+        if !self.is_current {
+            passes.record(recorder, scene)?;
+            self.is_current = true;
+        }
+        Ok(Bindings::new()
+            .buffer("stored_starts", &passes.starts)
+            .buffer("stored_neighbors", &passes.neighbors))
+    }
+
+    pub fn check(&mut self) -> Result<()> {
+        self.passes.as_mut().map_or(Ok(()), ListPasses::check)
     }
 }

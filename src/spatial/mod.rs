@@ -63,7 +63,7 @@ pub use unit_cell::UnitCell;
 
 #[cfg(feature = "formats")]
 pub(crate) use images::BYTES_PER_POINT;
-pub(crate) use interaction::Planned;
+pub(crate) use interaction::{Planned, StoredLists};
 pub(crate) use raw_grid::RawGrid;
 pub(crate) use records::{RecordFormat, dimensions_of};
 pub(crate) use rounds::{Job, Rounds};

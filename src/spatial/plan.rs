@@ -67,7 +67,7 @@ impl Plan {
         }
     }
 
-    pub(super) fn stores_lists(self) -> bool {
+    pub(crate) fn stores_lists(self) -> bool {
         !matches!(self, Self::CombinedEntity | Self::CombinedCellList | Self::CombinedCellCell)
     }
 

@@ -158,7 +158,9 @@ impl<'encoder> Step<'_, 'encoder> {
 
     /// One field of all of a pool's entities, enabled or not, as they are at this point.
     pub fn column<T, F: GpuType>(&mut self, pool: Pool<T>, field: &str) -> Result<Column<F>> {
-        self.world.parts.write_back(self.recorder, pool.0.index_in(self.world.id)?)?;
+        let (index, parts) = (pool.0.index_in(self.world.id)?, &mut self.world.parts);
+        parts.write_back(self.recorder, index)?;
+        parts.pools[index].move_to_first(self.recorder)?;
         self.world.column(pool, field)
     }
 

@@ -188,6 +188,7 @@ impl Channels {
         } = parts.scratch;
         let claims = ClaimRegions { claimants: tables, list, capacity, unused: 0 };
         let (mut words, mut table) = ([0; CHANNEL_WORDS], tables + self.claimant_words(parts));
+        parts.scratch.overwrite(tables..table, None);
         for (used, service) in &self.list {
             let words = &mut words[used.slot..][..used.channel.words()];
             match (used.channel, service) {
@@ -204,17 +205,23 @@ impl Channels {
                     ]);
                 }
                 (Channel::LookupTable { pool }, Service::LookupTable(lookup_table)) => {
-                    let raw = &parts.pools[pool].raw;
-                    if raw.count().max() > MOST_UNLISTED {
+                    let (raw, listed) = (&parts.pools[pool].raw, (pool, parts.pools[pool].order));
+                    let place = table..table + LookupTable::words(parts.rows(pool)) as u32;
+                    table = place.end;
+                    if raw.count().max() <= MOST_UNLISTED {
+                        continue;
+                    }
+                    words[0] = place.start;
+                    if !parts.scratch.has_table(&place, listed) {
+                        let scratch = (parts.scratch.words(), place.start);
                         lookup_table.build(
                             recorder,
-                            (parts.scratch.words(), table),
+                            scratch,
                             &raw.storage.records,
                             &raw.count(),
                         )?;
-                        words[0] = table;
+                        parts.scratch.overwrite(place, Some(listed));
                     }
-                    table += LookupTable::words(parts.rows(pool)) as u32;
                 }
                 (Channel::Accumulator { pool, entry, .. }, _) => {
                     words

@@ -18,10 +18,50 @@ enum Body {
 
 /// A kernel's `begin`, `pair` and `finish` in the traversals that it has needed.
 struct Interactions {
-    hooks: Shader,
+    hooks: Hooks,
     as_built: Planned,
     /// For a grid whose pool has been written since its build.
     latest: Option<Planned>,
+}
+
+struct Hooks {
+    shader: Shader,
+    /// The variable that the kernel's own pool is read from.
+    records: String,
+}
+
+impl Body {
+    fn record(
+        &mut self,
+        recorder: &mut Recorder,
+        parts: &mut Parts,
+        (spec, kernel): (&Spec, &Kernel),
+        mut bindings: Bindings,
+    ) -> Result<()> {
+        let count = parts.pools[spec.pool].raw.count();
+        match self {
+            Self::Update(rounds) => {
+                let searched = spec.grids.iter().map(|(_, grid)| &parts.grids[*grid]);
+                let subjects = |grid: &GridPart| (grid.pool != spec.pool).then(|| count.max());
+                let tests = searched.map(|grid| grid.raw.load(subjects(grid)).tests).sum();
+                let job = Job { load: SearchLoad { candidates: 0, tests }, ..Job::over(&count) };
+                rounds.record(recorder, kernel, &job, bindings)
+            }
+            Self::Interact(interactions) => {
+                let (name, index) = spec.interacts_through();
+                let (grid, mut planned) = (&parts.grids[*index], &mut interactions.as_built);
+                if grid.is_behind(&parts.pools[grid.pool]) {
+                    planned = made(&mut interactions.latest, || {
+                        plan(parts, spec, &interactions.hooks, true)
+                    })?;
+                    bindings = bindings.and(&grid.raw.bindings(&as_built(name)));
+                }
+                let GridPart { raw, lists, pool, .. } = &mut parts.grids[*index];
+                let scene = Scene { grid: raw, subjects: count, bindings };
+                planned.record(recorder, scene, (*pool == spec.pool).then_some(lists))
+            }
+        }
+    }
 }
 
 pub(in crate::world) struct Program {
@@ -34,32 +74,37 @@ pub(in crate::world) struct Program {
     kernel: Kernel,
     body: Body,
     despawns: bool,
-    /// Its own pool as it was before it ran, if it looks into that.
-    before: Buffer<u32>,
+    /// Whether it reads others of its own pool, other than through a grid.
+    reads_own_pool: bool,
 }
 
 impl Program {
     pub fn new(gpu: &Gpu, parts: &mut Parts, spec: Spec) -> Result<Self> {
         let composition = Composition::new(parts, &spec)?;
-        let (kernel, body) =
-            compile(gpu, parts, &spec, composition.shader.clone()).map_err(|error| {
-                let needed: &[_] = if spec.interaction.is_some() {
-                    &["Sum", "begin", "pair", "finish"]
-                } else {
-                    &["update"]
-                };
-                let missing = needed.iter().find(|name| !spec.user_wgsl().mentions(name));
-                missing.map_or(error, |name| {
-                    spec.source.error(format!("the kernel must define `{name}`"))
-                })
-            })?;
+        let compile =
+            |records: &str| compile(gpu, parts, &spec, composition.shader.clone(), records);
+        let (mut kernel, mut body) = compile("storage_records").map_err(|error| {
+            let needed: &[_] = if spec.interaction.is_some() {
+                &["Sum", "begin", "pair", "finish"]
+            } else {
+                &["update"]
+            };
+            let missing = needed.iter().find(|name| !spec.user_wgsl().mentions(name));
+            missing
+                .map_or(error, |name| spec.source.error(format!("the kernel must define `{name}`")))
+        })?;
+        // Such a kernel writes to the pool's second buffer, so it reads its own entity there too.
+        let own_pool = spec.own_pool_variables().find(|variable| kernel.uses_teems(variable));
+        if let Some(variable) = &own_pool {
+            (kernel, body) = compile(variable)?;
+        }
         let calls = kernel.calls();
         Ok(Self {
             channels: Channels::new(gpu, parts, spec.pool, composition.used_channels(&calls)?)?,
             last_tried: spec.clone(),
             last_bindings: Bindings::new(),
             despawns: calls("despawn"),
-            before: Buffer::new(gpu, "saved words", 0)?,
+            reads_own_pool: own_pool.is_some(),
             spec,
             kernel,
             body,
@@ -117,40 +162,32 @@ impl Program {
         };
         let opened = self.channels.open(recorder, parts)?;
 
-        let (pool, count) = (&parts.pools[own], parts.pools[own].raw.count());
+        let pool = &mut parts.pools[own];
+        let grid_reads_pool = own_grid.is_some_and(|grid| {
+            parts.grids[grid].is_behind(pool) && parts.grids[grid].can_read(pool, grid)
+        });
         let context = KernelContext {
             channel_words: opened.vectors(),
             claims: opened.claims,
             random_key: random.key(),
             step_number: step as u32,
-            is_in_grid: pool.is_in_grid.into(),
+            is_in_grid: (pool.is_in_grid || grid_reads_pool).into(),
             own_header: parts.scratch.outboxes[own].header,
             event_run,
         };
+        let swaps = self.reads_own_pool || grid_reads_pool;
+        if swaps {
+            pool.move_to_second(recorder)?;
+        }
         bindings = (bindings.and(&ring).and(&pool.raw.storage.bindings()))
             .buffer("scratch", parts.scratch.words())
-            .count("subject_count", &count)
+            .count("subject_count", &pool.raw.count())
             .value("kernel_context", &context);
-        match &mut self.body {
-            Body::Update(rounds) => {
-                let searched = spec.grids.iter().map(|(_, grid)| &parts.grids[*grid]);
-                let subjects = |grid: &GridPart| (grid.pool != own).then(|| count.max());
-                let tests = searched.map(|grid| grid.raw.load(subjects(grid)).tests).sum();
-                let job = Job { load: SearchLoad { candidates: 0, tests }, ..Job::over(&count) };
-                rounds.record(recorder, &self.kernel, &job, bindings)?;
-            }
-            Body::Interact(interactions) => {
-                let (name, grid) = spec.interacts_through(parts);
-                let mut planned = &mut interactions.as_built;
-                if grid.is_behind(&parts.pools[grid.pool]) {
-                    planned = made(&mut interactions.latest, || {
-                        plan(parts, spec, interactions.hooks.clone(), true)
-                    })?;
-                    bindings = bindings.and(&grid.raw.bindings(&as_built(name)));
-                }
-                planned.record(recorder, Scene { grid: &grid.raw, subjects: count, bindings })?;
-            }
+        let recorded = self.body.record(recorder, parts, (spec, &self.kernel), bindings);
+        if recorded.is_err() && swaps {
+            parts.pools[own].swap_buffers();
         }
+        recorded?;
 
         let pool = &mut parts.pools[own];
         (pool.is_in_grid, pool.writes) = (false, pool.writes + 1);
@@ -173,7 +210,9 @@ impl Program {
         };
         for (name, grid) in &spec.grids {
             ensure!(parts.grids[*grid].built_after.is_some(), "{}", unbuilt("grid", name));
-            bindings = bindings.and(&parts.bind_grid(recorder, *grid, name)?);
+            let is_own_grid = spec.own_grid(parts).is_some_and(|(_, own)| own == grid);
+            let in_place = parts.grids[*grid].pool == spec.pool && !is_own_grid;
+            bindings = bindings.and(&parts.bind_grid(recorder, *grid, name, in_place)?);
         }
         for (name, colliders) in &spec.colliders {
             let colliders = &parts.colliders[*colliders];
@@ -187,24 +226,16 @@ impl Program {
     }
 
     /// The pools that the kernel looks into, as they are before it runs.
-    fn bind_pools(&mut self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Bindings> {
+    fn bind_pools(&self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Bindings> {
         let mut bindings = Bindings::new();
         for (name, pool) in &self.spec.pools {
             let storage = &parts.pools[*pool].raw.storage;
             bindings = bindings.buffer(format!("{name}_live"), &storage.live.launch);
             let variable = format!("{name}_records");
-            if !self.kernel.uses_teems(&variable) {
-                continue;
+            if self.kernel.uses_teems(&variable) {
+                parts.write_back(recorder, *pool)?;
+                bindings = bindings.buffer(variable, &parts.pools[*pool].raw.storage.records);
             }
-            parts.write_back(recorder, *pool)?;
-            let raw = &parts.pools[*pool].raw;
-            let mut records = &raw.storage.records;
-            if *pool == self.spec.pool {
-                self.before.reserve(recorder.gpu(), "saved words", records.len())?;
-                raw.storage.copy_records(recorder, records, &self.before, &raw.count())?;
-                records = &self.before;
-            }
-            bindings = bindings.buffer(variable, records);
         }
         Ok(bindings)
     }
@@ -220,12 +251,19 @@ impl Program {
     }
 }
 
-/// Gives a kernel's composed WGSL its entry point.
-fn compile(gpu: &Gpu, parts: &Parts, spec: &Spec, shader: Shader) -> Result<(Kernel, Body)> {
-    let shader = shader.source(match spec.own_grid(parts) {
+/// Gives a kernel's composed WGSL its entry point, which reads its pool from the variable `records`.
+fn compile(
+    gpu: &Gpu,
+    parts: &Parts,
+    spec: &Spec,
+    shader: Shader,
+    records: &str,
+) -> Result<(Kernel, Body)> {
+    let load = match spec.own_grid(parts) {
         Some((name, _)) => library!("world/load_from_grid.wgsl").replacing("GRID", name),
         None => library!("world/load_from_pool.wgsl"),
-    });
+    };
+    let shader = shader.source(load.replacing("RECORDS[", &format!("{records}[")));
     let own_type = parts.packing(spec.pool).layout.name();
     if spec.interaction.is_none() {
         let update = library!("world/update.wgsl").replacing("OWN_TYPE", &own_type);
@@ -233,13 +271,14 @@ fn compile(gpu: &Gpu, parts: &Parts, spec: &Spec, shader: Shader) -> Result<(Ker
             shader.import(Rounds::wgsl(gpu)).source(update).kernel(gpu, "update_entities")?;
         return Ok((kernel, Body::Update(Rounds::default())));
     }
-    let (_, grid) = spec.interacts_through(parts);
-    let hooks = shader.source(
+    let grid = &parts.grids[spec.interacts_through().1];
+    let shader = shader.source(
         (library!("world/interact.wgsl").replacing("POOL", &record_name(grid.pool)))
             .replacing("OWN_TYPE", &own_type)
             .replacing("OTHER_TYPE", &parts.packing(grid.pool).layout.name()),
     );
-    let mut as_built = plan(parts, spec, hooks.clone(), false)?;
+    let hooks = Hooks { shader, records: records.to_owned() };
+    let mut as_built = plan(parts, spec, &hooks, false)?;
     let kernel = as_built.kernel(gpu, &grid.raw)?;
     Ok((kernel, Body::Interact(Box::new(Interactions { hooks, as_built, latest: None }))))
 }
@@ -250,16 +289,21 @@ fn as_built(name: &str) -> String {
 }
 
 /// A traversal for a kernel that interacts, through a grid that `is_behind` its pool or is not.
-fn plan(parts: &Parts, spec: &Spec, hooks: Shader, is_behind: bool) -> Result<Planned> {
-    let ((name, grid), storage) =
-        (spec.interacts_through(parts), &parts.pools[spec.pool].raw.storage);
+fn plan(
+    parts: &Parts,
+    spec: &Spec,
+    Hooks { shader, records }: &Hooks,
+    is_behind: bool,
+) -> Result<Planned> {
+    let (name, grid) = spec.interacts_through();
+    let (grid, storage) = (&parts.grids[*grid], &parts.pools[spec.pool].raw.storage);
     let field = &grid.position_field;
     let (searched, meet) = match is_behind {
         true => (as_built(name), library!("world/meet_latest.wgsl")),
         false => (name.to_owned(), library!("world/meet_as_built.wgsl")),
     };
     let meet = meet.replacing("POOL", &record_name(grid.pool)).replacing("FIELD", field);
-    let hooks = hooks.source(meet.replacing("GRID", name));
+    let hooks = shader.clone().source(meet.replacing("GRID", name));
     if grid.pool == spec.pool {
         return Ok(Planned::new(SearchSets::within(&grid.raw, &searched), hooks));
     }
@@ -267,8 +311,13 @@ fn plan(parts: &Parts, spec: &Spec, hooks: Shader, is_behind: bool) -> Result<Pl
         dimensions_of(storage.packing.layout, field)? == grid.raw.format.dimensions,
         "`{field}` must have the same type in both pools"
     );
-    let subjects =
-        library!("world/subjects.wgsl").replacing("FIELD", field).replacing("GRID", &searched);
-    let wgsl = grid.raw.wgsl(&searched).import(storage.wgsl("own")).source(subjects);
+    let subjects = library!("world/subjects.wgsl")
+        .replacing("FIELD", field)
+        .replacing("GRID", &searched)
+        .replacing("RECORDS[", &format!("{records}["));
+    let mut wgsl = grid.raw.wgsl(&searched).import(storage.wgsl("own")).source(subjects);
+    if let Some(own) = records.strip_suffix("_records").filter(|&own| own != "storage") {
+        wgsl = wgsl.import(storage.packing.reader_wgsl(own));
+    }
     Ok(Planned::new(SearchSets { wgsl, grid_name: searched, same_set: false }, hooks))
 }

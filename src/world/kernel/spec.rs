@@ -1,7 +1,7 @@
 //! What a kernel was asked to be.
 
 use crate::gpu::{Bindings, Layout, Shader, Source};
-use crate::world::parts::{GridPart, Parts};
+use crate::world::parts::Parts;
 
 /// Parts are by name and index.
 #[derive(Clone)]
@@ -52,9 +52,14 @@ impl Spec {
     }
 
     /// The grid of a kernel that interacts, with its name.
-    pub(super) fn interacts_through<'a>(&'a self, parts: &'a Parts) -> (&'a str, &'a GridPart) {
-        let (name, grid) = &self.grids[self.interaction.expect("the kernel interacts")];
-        (name, &parts.grids[*grid])
+    pub(super) fn interacts_through(&self) -> &(String, usize) {
+        &self.grids[self.interaction.expect("the kernel interacts")]
+    }
+
+    /// The variables through which the kernel could read others of its own pool.
+    pub(super) fn own_pool_variables(&self) -> impl Iterator<Item = String> {
+        let pools = self.pools.iter().filter(|(_, pool)| *pool == self.pool);
+        pools.map(|(name, _)| format!("{name}_records"))
     }
 
     /// The grid that the kernel can read its own entities from.

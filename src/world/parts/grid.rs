@@ -7,13 +7,15 @@ use crate::Result;
 use crate::entities::{LookupTable, Packing, Storage};
 use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Recorder, Shader, Store, StoreFormat, library};
 use crate::lazy::made;
-use crate::spatial::{GridDesc, RawGrid, RecordFormat};
+use crate::spatial::{GridDesc, RawGrid, RecordFormat, StoredLists};
 use crate::world::Checkpoint;
 use crate::world::part::{Loading, Part, Saving};
 use crate::world::saved_resources::SavedResources;
 
 pub(in crate::world) struct GridPart {
     pub raw: RawGrid,
+    /// Those of its pool's own entities, if its plan stores any.
+    pub lists: StoredLists,
     pub pool: usize,
     pub position_field: String,
     /// The pool's writes when it was built, if that was in this step.
@@ -54,6 +56,7 @@ impl GridPart {
         let (raw, position_field) = (RawGrid::new(gpu, desc, format)?, position_field.to_owned());
         Ok(Self {
             raw,
+            lists: StoredLists::default(),
             pool,
             position_field,
             built_after: None,
@@ -66,6 +69,10 @@ impl GridPart {
 
     pub fn build(&mut self, recorder: &mut Recorder, pool: &PoolPart) -> Result<()> {
         self.counted = pool.raw.expected();
+        self.lists.is_current = false;
+        if !self.raw.plan().stores_lists() {
+            self.lists = StoredLists::default();
+        }
         self.raw.build(
             recorder,
             &pool.raw.count(),
@@ -78,7 +85,12 @@ impl GridPart {
         self.built_after.is_some_and(|writes| writes != pool.writes)
     }
 
-    /// Binds it as `name`, with the records of `pool` as they are now. Those must be in the pool.
+    /// Whether the pool's own buffer can stand in for its records.
+    pub fn can_read(&self, pool: &PoolPart, index: usize) -> bool {
+        pool.sorted_by == Some(index) && !self.raw.format.store.in_texture
+    }
+
+    /// Binds it as `name`, with a copy of the records of `pool` as they are now. Those must be in the pool.
     pub fn bind_latest(
         &mut self,
         recorder: &mut Recorder,
@@ -185,7 +197,7 @@ impl Part for GridPart {
     }
 
     fn check(&mut self) -> Result<()> {
-        self.raw.check()
+        self.raw.check().and(self.lists.check())
     }
 
     fn back_up(&mut self, recorder: &mut Recorder, _: &mut SavedResources) -> Result<()> {

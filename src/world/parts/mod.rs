@@ -90,20 +90,26 @@ impl Parts {
         }
     }
 
-    /// Binds a grid as `name`, with all that kernels have written in its slots.
+    /// Binds a grid as `name`, with all that kernels have written in its slots. Those may be read
+    /// from the pool itself, unless the kernel is to write it `in_place`.
     pub fn bind_grid(
         &mut self,
         recorder: &mut Recorder,
         index: usize,
         name: &str,
+        in_place: bool,
     ) -> Result<Bindings> {
         let pool = self.grids[index].pool;
         if !self.grids[index].is_behind(&self.pools[pool]) {
             return Ok(self.grids[index].raw.bindings(name));
         }
         self.write_back(recorder, pool)?;
-        let pool = &self.pools[pool];
-        self.grids[index].bind_latest(recorder, pool, pool.sorted_by == Some(index), name)
+        let (grid, pool) = (&mut self.grids[index], &self.pools[pool]);
+        if !in_place && grid.can_read(pool, index) {
+            let records = &pool.raw.storage.records;
+            return Ok(grid.raw.bindings(name).buffer(format!("{name}_records"), records));
+        }
+        grid.bind_latest(recorder, pool, pool.sorted_by == Some(index), name)
     }
 
     /// Which ends of these contacts are entities of `pool`.

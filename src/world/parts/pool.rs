@@ -1,7 +1,7 @@
 //! A pool as a part of a world.
 
 use crate::entities::{Headroom, PoolUndo, RawPool, Storage};
-use crate::gpu::{Gpu, Recorder};
+use crate::gpu::{Buffer, Gpu, Recorder};
 use crate::world::Checkpoint;
 use crate::world::part::{Loading, Part, Saving, Snapshot};
 use crate::world::saved_resources::SavedResources;
@@ -20,6 +20,9 @@ pub(in crate::world) struct PoolPart {
     pub order: u64,
     pub writes: u64,
     pub backup: Option<Storage>,
+    /// A kernel that reads others of its own pool writes to a second buffer, and the two then swap.
+    second: Option<Buffer<u32>>,
+    is_swapped: bool,
 }
 
 impl PoolPart {
@@ -32,6 +35,44 @@ impl PoolPart {
             order: 0,
             writes: 0,
             backup: None,
+            second: None,
+            is_swapped: false,
+        }
+    }
+
+    /// Moves to the second buffer, which a kernel must now fill. What is bound already keeps the old records.
+    pub fn move_to_second(&mut self, recorder: &mut Recorder) -> Result<()> {
+        let records = &self.raw.storage.records;
+        let second = match self.second.take() {
+            Some(second) if second.len() == records.len() => second,
+            _ => Buffer::new(recorder.gpu(), "words of records", records.len())?,
+        };
+        let second = self.second.insert(second);
+        if self.raw.has_newborn() {
+            recorder.copy(records, 0..records.len(), second, 0)?;
+        }
+        self.swap_buffers();
+        Ok(())
+    }
+
+    pub fn swap_buffers(&mut self) {
+        if let Some(second) = &mut self.second {
+            std::mem::swap(&mut self.raw.storage.records, second);
+            self.is_swapped = !self.is_swapped;
+        }
+    }
+
+    /// Returns to the first buffer, so that a step that is dropped has changed none.
+    pub fn move_to_first(&mut self, recorder: &mut Recorder) -> Result<()> {
+        if !self.is_swapped {
+            return Ok(());
+        }
+        let latest = self.raw.storage.records.clone();
+        self.swap_buffers();
+        let storage = &self.raw.storage;
+        match self.raw.has_newborn() {
+            true => recorder.copy(&latest, 0..latest.len(), &storage.records, 0),
+            false => storage.copy_records(recorder, &latest, &storage.records, &self.raw.count()),
         }
     }
 }
@@ -63,7 +104,7 @@ impl Part for PoolPart {
 
     fn end_step(&mut self, recorder: &mut Recorder, _: u64) -> Result<()> {
         (self.sorted_by, self.order) = (None, self.order + 1);
-        self.raw.end_step(recorder)
+        self.move_to_first(recorder).and_then(|()| self.raw.end_step(recorder))
     }
 
     fn may_lack_room(&self) -> bool {
