@@ -8,22 +8,15 @@ var<uniform> count: u32;
 var<uniform> settlement: Settlement;
 
 fn take_entry(word: u32) -> u32 {
-    let entry = atomicLoad(&scratch[settlement.accumulator + word]);
-    if entry != 0u {
-        atomicStore(&scratch[settlement.accumulator + word], 0u);
-    }
-    return entry;
+    return take_word(settlement.accumulator + word);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn settle_sums(@builtin(global_invocation_id) id: vec3u) {
+fn settle_amounts(@builtin(global_invocation_id) id: vec3u) {
     let index = invocation_index(id);
-    if index >= count {
-        return;
-    }
-    let sum = take_entry(index);
-    if sum != 0u {
-        storage_records[index]FIRST_WORD += sum;
+    if index < count {
+        let first = settlement.accumulator + index * ENTRY_WORDS;
+        EACH_NUMBER
     }
 }
 

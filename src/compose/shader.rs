@@ -1,6 +1,7 @@
 //! Composing a shader from WGSL files, struct declarations and constants.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt::Debug;
 
 use super::tokens::{call_on_return, tokens};
@@ -137,11 +138,10 @@ impl Shader {
         self.source(library!("gpu/loop_watch.wgsl"))
     }
 
-    /// Whether the word is anywhere in its text.
-    pub(crate) fn mentions(&self, word: &str) -> bool {
-        self.sources
-            .iter()
-            .any(|source| tokens(&source.text).iter().any(|token| token.text == word))
+    /// Every word of its text.
+    pub(crate) fn words(&self) -> HashSet<String> {
+        let tokens = self.sources.iter().flat_map(|source| tokens(&source.text));
+        tokens.map(|token| token.text.to_owned()).collect()
     }
 
     /// As [`Source::reread`], for all of its files.

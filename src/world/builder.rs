@@ -75,7 +75,7 @@ impl<P> KernelBuilder<'_, P> {
     /// | `sheep_count()`, `sheep_at(index)`, `sheep_handle_at(index)` | for going through a small pool |
     /// | `sheep_spawn(entity)`, `sheep_despawn(handle)` | as the step ends |
     /// | `sheep_set_enabled(handle, enabled)` | after this kernel; disabling wins |
-    /// | `sheep_add_FIELD(handle, amount)` | adds to an integer field, after this kernel |
+    /// | `sheep_add_FIELD(handle, amount)`, `sheep_min_FIELD(…)`, `sheep_max_FIELD(…)` | of a number or a vector, after this kernel. The order of threads never shows |
     /// | `sheep_claim_FIELD(handle)` | after this kernel, puts one claimant's handle in a `Handle` field that has none, by lottery |
     /// | `sheep_claim_FIELD_with_priority(handle, priority: f32)` | the same, among those with the highest priority. A plain claim has priority 0 |
     pub fn pool<T>(self, name: &str, pool: Pool<T>) -> Self {

@@ -2,6 +2,7 @@
 
 use glam::{UVec2, UVec4};
 
+use super::operation::Operation;
 use crate::entities::{LookupTable, Packing, Random, Scratch, ScratchPlan, Storage};
 use crate::gpu::{Bindings, Gpu, Kernel, Recorder, Shader, library};
 use crate::world::parts::Parts;
@@ -36,14 +37,18 @@ pub(super) enum Channel {
 /// What an accumulator's entries are.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Entry {
-    Sum,
+    Amount(Operation),
     Claim,
     Flags,
 }
 
 impl Entry {
     fn words(self) -> u32 {
-        if self == Self::Claim { 2 } else { 1 }
+        match self {
+            Self::Amount(operation) => operation.words(),
+            Self::Claim => 2,
+            Self::Flags => 1,
+        }
     }
 }
 
@@ -52,8 +57,8 @@ impl Channel {
     pub fn words(self) -> usize {
         match self {
             Self::Births { .. } => 5,
-            Self::LookupTable { .. } => 1,
-            Self::Accumulator { entry, .. } => entry.words() as usize,
+            Self::Accumulator { entry: Entry::Claim, .. } => 2,
+            Self::LookupTable { .. } | Self::Accumulator { .. } => 1,
         }
     }
 }
@@ -160,7 +165,7 @@ impl Channels {
                 Channel::Births { pool } => plan.add_parents(pool, parts.rows(self.own)),
                 Channel::LookupTable { pool } => tables += LookupTable::words(parts.rows(pool)),
                 Channel::Accumulator { pool, entry, .. } => {
-                    accumulators += u64::from(entry.words() * parts.rows(pool));
+                    accumulators += u64::from(entry.words()) * u64::from(parts.rows(pool));
                     if used.has_priorities {
                         let needed = parts.pools[pool].raw.claims_needed();
                         let wanted = (CLAIMS_EACH * parts.rows(self.own)).max(least_claims);
@@ -278,17 +283,20 @@ impl Channels {
 }
 
 fn settle_kernel(gpu: &Gpu, storage: &Storage, entry: Entry, word: usize) -> Result<Kernel> {
+    let (entry_point, lines) = match entry {
+        Entry::Amount(operation) => ("settle_amounts", operation.settle_wgsl(word)),
+        Entry::Claim => ("settle_claims", String::new()),
+        Entry::Flags => ("settle_flags", String::new()),
+    };
     let source = (library!("world/settle.wgsl").replacing("FIELD_WORD", &format!("{word}u")))
+        .replacing("ENTRY_WORDS", &format!("{}u", entry.words()))
+        .replacing("EACH_NUMBER", &lines)
         .replacing("FIRST_WORD", &Packing::subscript(word))
         .replacing("SECOND_WORD", &Packing::subscript(word + 1));
     let shader = (storage.wgsl("accumulator").import(Scratch::wgsl()).import(Random::wgsl()))
         .declare::<Settlement>()
         .source(library!("world/channels/lottery.wgsl"))
+        .source(library!("world/channels/operations.wgsl"))
         .source(source);
-    let entry_point = match entry {
-        Entry::Sum => "settle_sums",
-        Entry::Claim => "settle_claims",
-        Entry::Flags => "settle_flags",
-    };
     shader.kernel(gpu, entry_point)
 }

@@ -1,6 +1,7 @@
 //! A world's kernels, from what the builder was told to a dispatch.
 
 mod channels;
+mod operation;
 mod program;
 mod spec;
 mod wgsl;

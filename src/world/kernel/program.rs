@@ -89,7 +89,7 @@ impl Program {
             } else {
                 &["update"]
             };
-            let missing = needed.iter().find(|name| !spec.user_wgsl().mentions(name));
+            let missing = needed.iter().find(|name| !spec.user_wgsl().words().contains(**name));
             missing
                 .map_or(error, |name| spec.source.error(format!("the kernel must define `{name}`")))
         })?;

@@ -1,9 +1,12 @@
 //! From a user's WGSL to a whole shader. All that a kernel could call is defined, and naga's call
 //! graph then tells what it does call, which is all that costs anything.
 
+use std::collections::HashSet;
+
 use glam::{UVec2, UVec4};
 
 use super::channels::{CHANNEL_WORDS, Channel, ClaimRegions, Entry, UsedChannel};
+use super::operation::{Operation, Operator};
 use super::spec::Spec;
 use crate::entities::{Handle, LookupTable, Packing, Random, Scratch};
 use crate::error::ensure;
@@ -31,6 +34,8 @@ pub(super) struct Composition {
     channels: Vec<(Channel, usize, Vec<String>)>,
     /// Functions that exist only to be refused, each with the reason.
     refused: Vec<(String, String)>,
+    /// Those of the user's WGSL. A field has several functions, which are left out unless named there.
+    words: HashSet<String>,
 }
 
 impl Composition {
@@ -40,7 +45,12 @@ impl Composition {
             .import(Scratch::wgsl())
             .declare::<KernelContext>()
             .source(library!("world/entity.wgsl"));
-        let mut this = Self { shader, channels: Vec::new(), refused: Vec::new() };
+        let mut this = Self {
+            shader,
+            channels: Vec::new(),
+            refused: Vec::new(),
+            words: spec.user_wgsl().words(),
+        };
 
         this.add_births(parts, spec.pool, "spawn");
         for (name, pool) in &spec.pools {
@@ -70,8 +80,8 @@ impl Composition {
         }
         ensure!(
             this.channel_words() <= CHANNEL_WORDS,
-            "the pools that a kernel names have too many integer and Handle fields: they take {} \
-             of its {CHANNEL_WORDS} words for them",
+            "the kernel can reach too many fields of other entities: they take {} of its \
+             {CHANNEL_WORDS} words for them",
             this.channel_words()
         );
         Ok(this)
@@ -152,20 +162,30 @@ impl Composition {
 
         let mut word = packing.numbers().start;
         for (field, layout) in packing.fields() {
-            let (add, claim) = (format!("{name}_add_{field}"), format!("{name}_claim_{field}"));
-            if [i32::LAYOUT, u32::LAYOUT].contains(&layout) {
-                let source =
-                    library!("world/channels/add.wgsl").replacing("NUMBER", &layout.name());
-                let source = source.instance(name).replacing("FUNCTION", &add);
-                self.add_channel(accumulator(Entry::Sum, word), &[add], source);
-            } else {
-                self.refuse(
-                    add,
-                    &format!(", amount: {}", layout.name()),
-                    (field, layout),
-                    "an integer",
-                );
+            for (verb, operator) in Operator::ALL {
+                let function = format!("{name}_{verb}_{field}");
+                match Operation::on(layout, operator) {
+                    _ if !self.words.contains(&function) => {}
+                    Some(operation) => {
+                        let source = (library!("world/channels/combine.wgsl")
+                            .replacing("FIELD_TYPE", &layout.name()))
+                        .replacing("ENTRY_WORDS", &format!("{}u", operation.words()))
+                        .replacing("EACH_NUMBER", &operation.enter_wgsl());
+                        let source = source.instance(name).replacing("FUNCTION", &function);
+                        self.add(library!("world/channels/operations.wgsl"));
+                        self.add_channel(
+                            accumulator(Entry::Amount(operation), word),
+                            &[function],
+                            source,
+                        );
+                    }
+                    None => {
+                        let amount = format!(", amount: {}", layout.name());
+                        self.refuse(function, &amount, (field, layout), "a number or a vector");
+                    }
+                }
             }
+            let claim = format!("{name}_claim_{field}");
             let with_priority = format!("{claim}_with_priority");
             if layout == Handle::LAYOUT {
                 let source = library!("world/channels/claim.wgsl")
