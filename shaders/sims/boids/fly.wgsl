@@ -5,17 +5,16 @@ const DT = 1.0 / 60.0;
 // Below this a squared length has no direction that f32 can find.
 const TINY = 0x1p-120f;
 
-// Without a `vec3f`, whose padding would make the sums kept between rounds larger than the flock.
+// Without vectors, whose padding would make the sums kept between rounds larger than the flock.
 struct Sum {
-    steering_xy: vec2f,
-    steering_z: f32,
+    steering: array<f32, 3>,
     seen: f32,
     // What is seen is further ahead than this. Not every compiler would move it out of the loop.
     edge_of_view: f32,
 }
 
 fn begin(me: Boid) -> Sum {
-    return Sum(vec2(0.0), 0.0, 0.0, params.cos_angle * length(me.velocity));
+    return Sum(array(0.0, 0.0, 0.0), 0.0, params.cos_angle * length(me.velocity));
 }
 
 fn pair(sum: ptr<function, Sum>, me: Boid, other: Boid, link: Link) {
@@ -24,8 +23,9 @@ fn pair(sum: ptr<function, Sum>, me: Boid, other: Boid, link: Link) {
     if is_ahead & (link.distance_squared > TINY) {
         let pull = params.cohesion - params.separation * closeness;
         let steering = params.alignment * (other.velocity - me.velocity) + pull * link.delta;
-        sum.steering_xy += steering.xy;
-        sum.steering_z += steering.z;
+        sum.steering[0] += steering.x;
+        sum.steering[1] += steering.y;
+        sum.steering[2] += steering.z;
         sum.seen += 1.0;
     }
 }
@@ -43,7 +43,7 @@ fn walls(position: vec3f) -> vec3f {
 }
 
 fn finish(me: ptr<function, Boid>, sum: Sum) {
-    let steering = vec3(sum.steering_xy, sum.steering_z) / max(sum.seen, 1.0);
+    let steering = vec3(sum.steering[0], sum.steering[1], sum.steering[2]) / max(sum.seen, 1.0);
     var acceleration = steering + params.vortex * vortex(me.position) + walls(me.position);
     if any(abs(me.position) > vec3(params.half_box)) {
         acceleration = -200.0 * normalize(me.position);
