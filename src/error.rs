@@ -101,6 +101,19 @@ pub enum Error {
         count: u32,
     },
 
+    /// The host made links to entities that were gone, or of another pool.
+    #[error(
+        "{count} of the host's `{link}` links, such as the one with the id {id}, were not made: an end is gone, or is of another pool"
+    )]
+    DeadLink {
+        /// The name of their struct.
+        link: String,
+        /// How many there were.
+        count: u32,
+        /// The id of the last of them.
+        id: u32,
+    },
+
     /// The handle of a group or an emitter of particles names one that is gone. That of an entity
     /// does nothing instead, because the host cannot know.
     #[error("the {what} has been removed or returned, or has ended")]
@@ -161,6 +174,7 @@ impl Error {
                 | LostClaims { .. }
                 | LostContacts { .. }
                 | BadPosition { .. }
+                | Self::DeadLink { .. }
                 | Simulation(_)
         )
     }

@@ -4,6 +4,7 @@
 //! that it takes and gives.
 
 mod compaction;
+mod despawning;
 mod event_ring;
 mod handle;
 mod headroom;
@@ -22,6 +23,7 @@ pub use pool::{Overflow, PoolDesc, PoolStatus};
 pub use queue::Event;
 pub use random::Random;
 
+pub(crate) use despawning::Despawning;
 pub(crate) use event_ring::EventRing;
 pub(crate) use headroom::Headroom;
 pub(crate) use lookup_table::LookupTable;

@@ -83,6 +83,11 @@ impl Packing {
         Err(Error::Input(format!("`{owner}` has no field `{name}: {wanted}`; it has {fields}")))
     }
 
+    /// The first words of the handles `a` and `b` of a link.
+    pub fn link_ends(&self) -> Result<[usize; 2]> {
+        Ok([self.field("a", Handle::LAYOUT)?.start, self.field("b", Handle::LAYOUT)?.start])
+    }
+
     /// The records of `values`, with no ids or keys.
     pub fn pack<T: GpuType>(&self, values: &[T]) -> Vec<u32> {
         let (mut records, mut bytes) =

@@ -8,7 +8,7 @@ use super::patches::Patches;
 use super::pool_kernels::PoolKernels;
 use super::scratch::MOST_RUNS;
 use super::storage::PoolCounters;
-use super::{Flag, Handle, ListRoom, Outbox, Packing, Spawned, Storage};
+use super::{Despawning, Flag, Handle, ListRoom, Outbox, Packing, Spawned, Storage};
 use crate::error::ensure;
 use crate::gpu::{Buffer, Count, Gpu, GpuType, Readback, ReadbackQueue, Recorder};
 use crate::lazy::made;
@@ -65,13 +65,13 @@ struct Requests {
     /// Each with its records, or with one record for all of them.
     batches: Vec<(Spawned, Arc<Vec<u32>>)>,
     patches: Patches,
-    /// Ids to despawn.
-    culls: Vec<Range<u32>>,
+    /// Its handles are among the patches too.
+    despawning: Despawning,
 }
 
 impl Requests {
     fn is_empty(&self) -> bool {
-        self.batches.is_empty() && self.patches.is_empty() && self.culls.is_empty()
+        self.batches.is_empty() && self.patches.is_empty() && self.despawning.is_empty()
     }
 }
 
@@ -100,6 +100,9 @@ pub(crate) struct RawPool {
     pub receives_births: bool,
     /// Whether the step so far may have flagged some as dying.
     pub has_deaths: bool,
+    /// These rise whenever records may have come or been rewritten by the host, and may have left.
+    pub arrivals: u64,
+    pub departures: u64,
     pub outbox: Option<Outbox>,
     /// The runs whose births wait in its outbox, and the most parents that they can have had.
     waiting: (u32, u32),
@@ -138,6 +141,8 @@ impl RawPool {
             capacity: desc.capacity,
             receives_births: false,
             has_deaths: false,
+            arrivals: 0,
+            departures: 0,
             outbox: None,
             waiting: (0, 0),
             has_newborn: false,
@@ -249,11 +254,36 @@ impl RawPool {
         self.requests.patches.add(handle, Packing::ID_WORD, flag as u32, &[value]);
     }
 
+    pub fn despawn(&mut self, handle: Handle) {
+        self.set_flag(handle, Flag::Dying, true);
+        self.requests.despawning.handles.insert(handle);
+    }
+
+    /// Despawns those of the host's queued spawns whose records are `doomed`.
+    pub fn despawn_queued(&mut self, doomed: impl Fn(&[u32]) -> bool) {
+        let words = Packing::new(self.storage.packing.layout).words();
+        for (spawned, records) in self.requests.batches.clone() {
+            let queued = spawned.iter().zip(records.chunks_exact(words).cycle());
+            queued
+                .filter(|(_, record)| doomed(record))
+                .for_each(|(handle, _)| self.despawn(handle));
+        }
+    }
+
+    pub fn despawning(&self) -> &Despawning {
+        &self.requests.despawning
+    }
+
+    /// The first id of the host's queued spawns, and how many they are.
+    pub fn queued_ids(&self) -> (u32, u32) {
+        (self.progress.appended as u32, (self.spawned - self.progress.appended) as u32)
+    }
+
     pub fn cull(&mut self, ids: Range<u32>) {
         // Ids that the host has not given out yet are left for it.
         let given = self.spawned.min(Handle::FIRST_BORN_ID.into()) as u32;
         let parts = [ids.start..ids.end.min(given), ids.start.max(Handle::FIRST_BORN_ID)..ids.end];
-        self.requests.culls.extend(parts.into_iter().filter(|ids| !ids.is_empty()));
+        self.requests.despawning.ids.extend(parts.into_iter().filter(|ids| !ids.is_empty()));
     }
 
     /// Whether records wait behind the living, to join them as the step ends.
@@ -286,10 +316,12 @@ impl RawPool {
 
     pub fn undo(&mut self, undo: PoolUndo) {
         self.requests.batches.splice(..0, undo.requests.batches);
-        self.requests.culls.extend(undo.requests.culls);
+        self.requests.despawning.ids.extend(undo.requests.despawning.ids);
+        self.requests.despawning.handles.extend(undo.requests.despawning.handles);
         self.requests.patches.follow(undo.requests.patches);
         (self.storage.records, self.storage.stride) = (undo.records, undo.stride);
         self.progress.appended = undo.appended;
+        self.replace_records();
     }
 
     /// Makes room for the host's spawns, and for `births` more.
@@ -340,7 +372,9 @@ impl RawPool {
 
     /// Carries out the host's requests.
     pub fn begin_step(&mut self, recorder: &mut Recorder) -> Result<()> {
-        let Requests { batches, mut patches, culls } = std::mem::take(&mut self.requests);
+        let Requests { batches, mut patches, despawning } = std::mem::take(&mut self.requests);
+        let culls = despawning.ids;
+        self.arrivals += u64::from(!batches.is_empty() || !patches.is_empty());
         // The dead make room for the new first, where room is short.
         if !batches.is_empty() && !self.grows() {
             self.patch(recorder, &mut patches, &culls)?;
@@ -368,10 +402,18 @@ impl RawPool {
             self.kernels.cull(recorder, &self.storage, &self.count(), ids)?;
         }
         if patches.sets(Packing::ID_WORD, Flag::Dying) || !culls.is_empty() {
-            self.compact(recorder, Deaths::Certain)?;
-            self.request_counters(recorder)?;
+            self.remove_dying(recorder)?;
         }
         Ok(())
+    }
+
+    /// Between steps, removes the records that are flagged as dying.
+    pub fn remove_dying(&mut self, recorder: &mut Recorder) -> Result<()> {
+        self.compact(recorder, Deaths::Certain).and_then(|()| self.request_counters(recorder))
+    }
+
+    fn replace_records(&mut self) {
+        (self.arrivals, self.departures) = (self.arrivals + 1, self.departures + 1);
     }
 
     /// Gets its outbox ready for a run with up to `parents`, and returns that run's number there.
@@ -399,10 +441,12 @@ impl RawPool {
         };
         self.compact(recorder, deaths)?;
         self.progress.deliveries += u64::from(has_births);
+        self.arrivals += u64::from(has_births);
         self.request_counters(recorder)
     }
 
     fn compact(&mut self, recorder: &mut Recorder, deaths: Deaths) -> Result<()> {
+        self.departures += u64::from(matches!(deaths, Deaths::Possible | Deaths::Certain));
         let count = self.count();
         let changes = Changes {
             outbox: self.outbox.as_ref().expect("a step begins by giving it one"),
@@ -467,6 +511,7 @@ impl RawPool {
 
     /// Goes back to `saved`. The next step has room for what was needed since.
     pub fn restore(&mut self, recorder: &mut Recorder, saved: &Storage) -> Result<()> {
+        self.replace_records();
         self.storage.copy_from(recorder, saved)?;
         self.request_counters(recorder)
     }
@@ -504,6 +549,7 @@ impl RawPool {
         self.salt = Spawned::first(seed, self.index as u32, 0).salt;
         (self.spawned, self.progress.appended) = (spawned, spawned);
         (self.last_read, self.reported) = ((self.progress, state), state);
+        self.replace_records();
         self.storage.load(recorder, records, state)
     }
 }

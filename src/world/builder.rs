@@ -82,6 +82,18 @@ impl<P> KernelBuilder<'_, P> {
         self.naming(name, pool.0, |spec| &mut spec.pools)
     }
 
+    /// Lets the kernel walk the [links](World::links) of its entity. With the name `bonds`, and
+    /// `number` below `bonds_count()`:
+    ///
+    /// | WGSL | Meaning |
+    /// |---|---|
+    /// | `bonds_at(number) -> Bond`, `bonds_handle(number)` | the link |
+    /// | `bonds_other(number) -> Atom`, `bonds_other_handle(number)` | its other end, as that was before this kernel |
+    /// | `bonds_make(link)`, `bonds_break(number)` | as the step ends |
+    pub fn links<L>(self, name: &str, links: Pool<L>) -> Self {
+        self.naming(name, links.0, |spec| &mut spec.links)
+    }
+
     /// Lets the kernel search a grid with a loop of its own. It gets the functions of
     /// [`Grid::wgsl`](crate::spatial::Grid::wgsl), and `{name}_entity(slot)` and `{name}_handle(slot)`.
     pub fn grid<T>(self, name: &str, grid: PoolGrid<T>) -> Self {

@@ -66,7 +66,7 @@ impl Step<'_, '_> {
         grid.build(self.recorder, pool)?;
         (grid.built_after, pool.sorted_by, pool.is_in_grid) =
             (Some(pool.writes), Some(index), true);
-        pool.order += 1;
+        (pool.order, pool.sorts) = (pool.order + 1, pool.sorts + 1);
         Ok(())
     }
 }

@@ -25,6 +25,7 @@ impl World {
     /// Adds an entity for each value.
     pub fn spawn_batch<T: GpuType>(&mut self, pool: Pool<T>, values: &[T]) -> Result<Spawned> {
         let gpu = self.gpu.clone();
+        self.check_ends(pool.0.index_in(self.id)?, values)?;
         self.raw(pool)?.spawn(&gpu, values, values.len() as u64)
     }
 
@@ -36,13 +37,14 @@ impl World {
         count: u32,
     ) -> Result<Spawned> {
         let gpu = self.gpu.clone();
+        self.check_ends(pool.0.index_in(self.id)?, &[prefab])?;
         self.raw(pool)?.spawn(&gpu, &[prefab], count.into())
     }
 
     /// Removes an entity before the next step. As with every call that takes a handle, nothing
     /// happens if it is gone already.
     pub fn despawn<T>(&mut self, pool: Pool<T>, handle: Handle) -> Result<()> {
-        self.raw(pool).map(|pool| pool.set_flag(handle, Flag::Dying, true))
+        self.raw(pool).map(|pool| pool.despawn(handle))
     }
 
     /// Removes all entities with these ids, such as [`Spawned::ids`], in one pass. `0..u32::MAX`

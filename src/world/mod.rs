@@ -35,6 +35,7 @@ mod collision;
 mod grids;
 mod host;
 mod kernel;
+mod links;
 mod names;
 mod part;
 mod parts;

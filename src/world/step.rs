@@ -80,7 +80,7 @@ impl World {
             }
         }
         self.make_room(recorder, headroom)?;
-        self.parts.pools.iter_mut().try_for_each(|pool| pool.raw.begin_step(recorder))?;
+        self.parts.apply_requests(recorder)?;
         for (index, params) in std::mem::take(&mut self.parts.clock.queued) {
             self.finish_step(recorder, None, |step| step.run_program(index, params))?;
         }
@@ -95,13 +95,7 @@ impl World {
         work: impl FnOnce(&mut Step) -> Result<R>,
     ) -> Result<R> {
         let result = work(&mut Step { world: self, recorder, savepoint });
-        self.end_step(recorder).and(result)
-    }
-
-    fn end_step(&mut self, recorder: &mut Recorder) -> Result<()> {
-        (0..self.parts.pools.len()).try_for_each(|pool| self.parts.write_back(recorder, pool))?;
-        let step = self.steps();
-        self.parts.each().try_for_each(|part| part.end_step(recorder, step))
+        self.parts.end_step(recorder).and(result)
     }
 }
 

@@ -94,7 +94,7 @@ impl Program {
                 .map_or(error, |name| spec.source.error(format!("the kernel must define `{name}`")))
         })?;
         // Such a kernel writes to the pool's second buffer, so it reads its own entity there too.
-        let own_pool = spec.own_pool_variables().find(|variable| kernel.uses_teems(variable));
+        let own_pool = spec.own_pool_variables(parts).find(|variable| kernel.uses_teems(variable));
         if let Some(variable) = &own_pool {
             (kernel, body) = compile(variable)?;
         }
@@ -228,6 +228,12 @@ impl Program {
     /// The pools that the kernel looks into, as they are before it runs.
     fn bind_pools(&self, recorder: &mut Recorder, parts: &mut Parts) -> Result<Bindings> {
         let mut bindings = Bindings::new();
+        for (name, links) in &self.spec.links {
+            if self.kernel.uses_teems(&format!("{name}_starts")) {
+                bindings =
+                    bindings.and(&parts.bind_links(recorder, *links, self.spec.pool, name)?);
+            }
+        }
         for (name, pool) in &self.spec.pools {
             let storage = &parts.pools[*pool].raw.storage;
             bindings = bindings.buffer(format!("{name}_live"), &storage.live.launch);

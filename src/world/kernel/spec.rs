@@ -12,6 +12,8 @@ pub(in crate::world) struct Spec {
     pub params: Option<&'static Layout>,
     pub bindings: Bindings,
     pub pools: Vec<(String, usize)>,
+    /// By the index of their pool.
+    pub links: Vec<(String, usize)>,
     pub grids: Vec<(String, usize)>,
     pub queues: Vec<(String, usize)>,
     pub colliders: Vec<(String, usize)>,
@@ -30,6 +32,7 @@ impl Spec {
             params: None,
             bindings: Bindings::new(),
             pools: Vec::new(),
+            links: Vec::new(),
             grids: Vec::new(),
             queues: Vec::new(),
             colliders: Vec::new(),
@@ -40,10 +43,18 @@ impl Spec {
     }
 
     pub fn has_name(&self, name: &str) -> bool {
-        [&self.pools, &self.grids, &self.queues, &self.colliders, &self.contacts, &self.boards]
-            .into_iter()
-            .flatten()
-            .any(|(known, _)| known == name)
+        [
+            &self.pools,
+            &self.links,
+            &self.grids,
+            &self.queues,
+            &self.colliders,
+            &self.contacts,
+            &self.boards,
+        ]
+        .into_iter()
+        .flatten()
+        .any(|(known, _)| known == name)
     }
 
     /// The WGSL that the user gave.
@@ -57,9 +68,13 @@ impl Spec {
     }
 
     /// The variables through which the kernel could read others of its own pool.
-    pub(super) fn own_pool_variables(&self) -> impl Iterator<Item = String> {
+    pub(super) fn own_pool_variables(&self, parts: &Parts) -> impl Iterator<Item = String> {
         let pools = self.pools.iter().filter(|(_, pool)| *pool == self.pool);
-        pools.map(|(name, _)| format!("{name}_records"))
+        let is_within =
+            |pool| parts.links_of(pool).is_some_and(|links| links.ends == [self.pool; 2]);
+        let links = self.links.iter().filter(move |(_, pool)| is_within(*pool));
+        (pools.map(|(name, _)| format!("{name}_records")))
+            .chain(links.map(|(name, _)| format!("{name}_far_records")))
     }
 
     /// The grid that the kernel can read its own entities from.

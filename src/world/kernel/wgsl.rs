@@ -43,8 +43,14 @@ impl Composition {
         let shader = (spec.user_wgsl().params(spec.params).import(Random::wgsl()))
             .import(parts.pools[spec.pool].raw.storage.wgsl("own"))
             .import(Scratch::wgsl())
-            .declare::<KernelContext>()
-            .source(library!("world/entity.wgsl"));
+            .declare::<KernelContext>();
+        let entity = library!("world/entity.wgsl");
+        let shader = match parts.links_of(spec.pool) {
+            None => shader.source(entity),
+            Some(_) => (shader
+                .source(entity.replacing("storage_pack(me,", "storage_pack(with_its_ends(me),")))
+            .source(library!("world/links/keep_ends.wgsl")),
+        };
         let mut this = Self {
             shader,
             channels: Vec::new(),
@@ -56,6 +62,9 @@ impl Composition {
         for (name, pool) in &spec.pools {
             this.add_births(parts, *pool, &format!("{name}_spawn"));
             this.add_lookups(parts.packing(*pool), *pool, name);
+        }
+        for (name, links) in &spec.links {
+            this.add_links(parts, *links, spec.pool, name)?;
         }
         for (name, grid) in &spec.grids {
             let (grid, record) = (&parts.grids[*grid], record_name(parts.grids[*grid].pool));
@@ -145,6 +154,24 @@ impl Composition {
         self.add(
             library!("world/channels/spawn.wgsl").replacing("POOL", &record).instance(function),
         );
+    }
+
+    fn add_links(&mut self, parts: &Parts, pool: usize, own: usize, name: &str) -> Result<()> {
+        let links = parts.links_of(pool).filter(|links| links.ends.contains(&own));
+        let links = links.ok_or_else(|| {
+            Error::Input(format!(
+                "`{name}` is not a pool from `World::links` with an end in the kernel's pool"
+            ))
+        })?;
+        self.add_births(parts, pool, &format!("{name}_make"));
+        self.import(parts.packing(pool).reader_wgsl(name));
+        self.import(parts.packing(links.far_from(own)).reader_wgsl(&format!("{name}_far")));
+        self.add_channel(
+            Channel::Accumulator { pool, entry: Entry::Flags, word: Packing::ID_WORD },
+            &[format!("{name}_break")],
+            library!("world/links/walk.wgsl").instance(name),
+        );
+        Ok(())
     }
 
     fn add_lookups(&mut self, packing: &Packing, pool: usize, name: &str) {

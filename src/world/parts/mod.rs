@@ -7,6 +7,7 @@ mod contact_log;
 mod contacts;
 mod events;
 mod grid;
+mod links;
 mod pool;
 #[cfg(test)]
 mod toy;
@@ -21,6 +22,7 @@ pub(super) use colliders::{CollidersPart, describe_kernel};
 pub(super) use contact_log::ContactLog;
 pub(super) use contacts::{ContactsPart, Touch};
 pub(super) use grid::GridPart;
+pub(super) use links::LinksPart;
 pub(super) use pool::{PoolPart, record_name};
 
 use super::part::Part;
@@ -38,6 +40,7 @@ pub(super) struct Parts {
     pub contacts: Vec<ContactsPart>,
     pub colliders: Vec<CollidersPart>,
     pub grids: Vec<GridPart>,
+    pub links: Vec<LinksPart>,
     /// Boards, and any new kind.
     pub others: Vec<Box<dyn Part>>,
     pub scratch: Scratch,
@@ -55,6 +58,7 @@ impl Parts {
         (all(&mut self.pools).chain(single).chain(all(&mut self.contacts)))
             .chain(all(&mut self.colliders))
             .chain(all(&mut self.grids))
+            .chain(all(&mut self.links))
             .chain(self.others.iter_mut().map(|part| &mut **part))
     }
 
@@ -110,6 +114,44 @@ impl Parts {
             return Ok(grid.raw.bindings(name).buffer(format!("{name}_records"), records));
         }
         grid.bind_latest(recorder, pool, pool.sorted_by == Some(index), name)
+    }
+
+    /// What makes a pool one of links, if it is.
+    pub fn links_of(&self, pool: usize) -> Option<&LinksPart> {
+        self.links.iter().find(|links| links.pool == pool)
+    }
+
+    /// Binds those of the pool `links` as `name`, for a kernel over `pool`.
+    pub fn bind_links(
+        &mut self,
+        recorder: &mut Recorder,
+        links: usize,
+        pool: usize,
+        name: &str,
+    ) -> Result<Bindings> {
+        let index = self.links.iter().position(|part| part.pool == links).expect("they are links");
+        self.links[index]
+            .pools()
+            .into_iter()
+            .try_for_each(|pool| self.write_back(recorder, pool))?;
+        self.links[index].bind(recorder, &self.pools, pool, name)
+    }
+
+    /// Carries out the host's changes to the pools.
+    pub fn apply_requests(&mut self, recorder: &mut Recorder) -> Result<()> {
+        self.links.iter().try_for_each(|links| links.forget_doomed(&mut self.pools))?;
+        let new_ids: Vec<_> =
+            self.links.iter().map(|links| self.pools[links.pool].raw.queued_ids()).collect();
+        self.pools.iter_mut().try_for_each(|pool| pool.raw.begin_step(recorder))?;
+        let mut links = self.links.iter_mut().zip(new_ids);
+        links.try_for_each(|(links, new_ids)| links.prune(recorder, &mut self.pools, new_ids))
+    }
+
+    pub fn end_step(&mut self, recorder: &mut Recorder) -> Result<()> {
+        (0..self.pools.len()).try_for_each(|pool| self.write_back(recorder, pool))?;
+        let step = self.clock.steps;
+        self.each().try_for_each(|part| part.end_step(recorder, step))?;
+        self.links.iter_mut().try_for_each(|links| links.prune(recorder, &mut self.pools, (0, 0)))
     }
 
     /// Which ends of these contacts are entities of `pool`.

@@ -19,6 +19,8 @@ pub(in crate::world) struct PoolPart {
     /// Count the times that indices have changed, and that kernels have written records.
     pub order: u64,
     pub writes: u64,
+    /// The builds of its grids.
+    pub sorts: u64,
     pub backup: Option<Storage>,
     /// A kernel that reads others of its own pool writes to a second buffer, and the two then swap.
     second: Option<Buffer<u32>>,
@@ -34,10 +36,16 @@ impl PoolPart {
             is_in_grid: false,
             order: 0,
             writes: 0,
+            sorts: 0,
             backup: None,
             second: None,
             is_swapped: false,
         }
+    }
+
+    /// Rises whenever an entity's index may have changed. Unlike `order`, it can last from step to step.
+    pub fn arrangement(&self) -> u64 {
+        self.raw.arrivals + self.raw.departures + self.sorts
     }
 
     /// Moves to the second buffer, which a kernel must now fill. What is bound already keeps the old records.

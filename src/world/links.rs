@@ -1,0 +1,64 @@
+//! The call that adds links to a world.
+
+use super::parts::LinksPart;
+use super::{Pool, World};
+use crate::entities::{Handle, Packing, PoolDesc};
+use crate::gpu::GpuType;
+use crate::{Error, Result};
+
+impl World {
+    /// Adds a pool of links between the entities of two pools, which may be the same. `L` has the
+    /// fields `a` and `b`, with a [`Handle`] from each, and any others.
+    ///
+    /// It is a pool like any other, but a link leaves when either of its ends does, and kernels
+    /// can [walk the links](super::KernelBuilder::links) of their own entity. Only the host can
+    /// change `a` or `b`. A link that it makes to an entity that is gone is an [`Error::DeadLink`]:
+    /// at once if the host despawned that since the last step, and otherwise from [`World::check`].
+    ///
+    /// ```
+    /// use teem::entities::Handle;
+    ///
+    /// teem::gpu_struct! { struct Bond { a: Handle, b: Handle, strength: f32 } }
+    ///
+    /// let mut world = teem::world::World::new(&teem::gpu::Gpu::new_blocking()?, 0);
+    /// let atoms = world.pool::<f32>(Default::default())?;
+    /// let bonds = world.links::<Bond>(atoms, atoms)?;
+    /// let (a, b) = (world.spawn(atoms, 1.0)?, world.spawn(atoms, 16.0)?);
+    /// world.spawn(bonds, Bond { a, b, strength: 4.6 })?;
+    /// world.despawn(atoms, a)?;
+    /// assert!(world.read_blocking(bonds)?.is_empty());
+    /// # Ok::<(), teem::Error>(())
+    /// ```
+    pub fn links<L: GpuType>(
+        &mut self,
+        a: Pool<impl Sized>,
+        b: Pool<impl Sized>,
+    ) -> Result<Pool<L>> {
+        let ends = [a.0.index_in(self.id)?, b.0.index_in(self.id)?];
+        Packing::new(L::LAYOUT).link_ends()?;
+        let part = LinksPart::new(&self.gpu, self.parts.pools.len(), ends, L::LAYOUT.name())?;
+        let pool = self.pool(PoolDesc::default())?;
+        self.parts.links.push(part);
+        Ok(pool)
+    }
+
+    /// If `pool` is of links, refuses any of these whose end the host knows to be gone.
+    pub(super) fn check_ends<L: GpuType>(&self, pool: usize, links: &[L]) -> Result<()> {
+        let Some(part) = self.parts.links_of(pool) else { return Ok(()) };
+        let packing = Packing::new(L::LAYOUT);
+        let (words, records) = (packing.link_ends()?, packing.pack(links));
+        let is_dead = |record: &[u32]| {
+            words.into_iter().zip(part.ends).any(|(word, pool)| {
+                let end = Handle { id: record[word], key: record[word + 1] };
+                end.key == 0 || self.parts.pools[pool].raw.despawning().has(end)
+            })
+        };
+        let ids = self.parts.pools[pool].raw.counters().0 as u32..;
+        let dead =
+            records.chunks_exact(packing.words()).zip(ids).filter(|(record, _)| is_dead(record));
+        match dead.fold((0, 0), |(count, _), (_, id)| (count + 1, id % Handle::FIRST_BORN_ID)) {
+            (0, _) => Ok(()),
+            (count, id) => Err(Error::DeadLink { link: L::LAYOUT.name(), count, id }),
+        }
+    }
+}
