@@ -4,7 +4,6 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::error::ensure;
 use crate::gpu::{Buffer, Gpu};
 use crate::{Result, gpu_struct};
 
@@ -30,17 +29,7 @@ pub struct Mesh {
 impl Mesh {
     /// Triangles that each take three of `indices` into `vertices`.
     pub fn new(gpu: &Gpu, vertices: &[Vertex], indices: &[u32]) -> Result<Self> {
-        ensure!(
-            indices.len().is_multiple_of(3),
-            "{} indices do not make whole triangles",
-            indices.len()
-        );
-        let most = indices.iter().max().map_or(0, |&index| index as usize + 1);
-        ensure!(
-            most <= vertices.len(),
-            "the indices need {most} vertices, but there are {}",
-            vertices.len()
-        );
+        crate::spatial::check_indices(vertices.len(), indices)?;
         Self::of(
             gpu,
             indices.iter().map(|&index| vertices[index as usize]),

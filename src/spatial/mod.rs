@@ -43,6 +43,7 @@ mod raw_grid;
 mod records;
 pub mod reference;
 mod rounds;
+mod scenery;
 mod traversal;
 mod tree;
 mod unit_cell;
@@ -59,6 +60,7 @@ pub use pair_search::PairSearch;
 pub use pairs::{Pair, PairCount, Pairs};
 pub use plan::Plan;
 pub use records::{Position, PrecisePoint};
+pub use scenery::{Body, Obstacle, Pose};
 pub use unit_cell::UnitCell;
 
 #[cfg(feature = "formats")]
@@ -67,4 +69,5 @@ pub(crate) use interaction::{Planned, StoredLists};
 pub(crate) use raw_grid::RawGrid;
 pub(crate) use records::{RecordFormat, dimensions_of};
 pub(crate) use rounds::{Job, Rounds};
+pub(crate) use scenery::check_indices;
 pub(crate) use traversal::{Scene, SearchSets};

@@ -4,7 +4,10 @@ use std::marker::PhantomData;
 
 use super::kernel::Spec;
 use super::names::Name;
-use super::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, World, WorldBoard};
+use super::{
+    EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, World, WorldBoard,
+    WorldScenery,
+};
 use crate::Result;
 use crate::error::ensure;
 use crate::gpu::{Bindings, GpuType, Shader, Source};
@@ -130,6 +133,18 @@ impl<P> KernelBuilder<'_, P> {
     /// [`Colliders::wgsl`](crate::spatial::Colliders::wgsl), and `{name}_handle(index)`.
     pub fn colliders<Q>(self, name: &str, colliders: PoolColliders<Q>) -> Self {
         self.naming(name, colliders.0, |spec| &mut spec.colliders)
+    }
+
+    /// Lets the kernel search scenery. With the name `level`:
+    ///
+    /// | WGSL | Meaning |
+    /// |---|---|
+    /// | `level_slide(start, end, radius) -> Slide` | the `position` where a sphere ends if it slides along what it meets, and its last `hit` |
+    /// | `level_sweep(start, end, radius) -> SceneryHit` | a sphere's first contact |
+    /// | `level_raycast(origin, direction, max_distance) -> SceneryHit` | a ray's |
+    /// | `level_nearest(position, max_distance) -> SceneryHit` | the nearest point |
+    pub fn scenery(self, name: &str, scenery: WorldScenery) -> Self {
+        self.naming(name, scenery.0, |spec| &mut spec.scenery)
     }
 
     /// Lets the kernel use a board. With the name `trail`:

@@ -44,12 +44,15 @@ mod room;
 mod run;
 mod saved_resources;
 mod saving;
+mod scenery;
 mod state;
 mod step;
 
 pub use builder::KernelBuilder;
 pub use checkpoint::{Checkpoint, SavedPool};
-pub use names::{EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, WorldBoard};
+pub use names::{
+    EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, WorldBoard, WorldScenery,
+};
 pub use parts::ContactEvent;
 pub use state::World;
 pub use step::{EntityReadback, Step};

@@ -53,6 +53,8 @@ names! {
     Events<T>;
     /// A world's board of `T`. Made by [`World::add_board`](super::World::add_board).
     WorldBoard<T>;
+    /// A world's rigid bodies. Made by [`World::scenery`](super::World::scenery).
+    WorldScenery<Unused = ()>;
     /// A world's kernel, which takes parameters `P`. Made by [`World::kernel`](super::World::kernel).
     EntityKernel<P = ()>;
     /// A pool's colliders, made with parameters `P`. Made by [`World::colliders`](super::World::colliders).

@@ -127,7 +127,7 @@ impl<'encoder> Step<'_, 'encoder> {
 
     fn run_program(&mut self, index: usize, bindings: Bindings) -> Result<()> {
         self.protect_all(|world| world.programs[index].written(&bindings))?;
-        self.world.programs[index].run(self.recorder, &mut self.world.parts, bindings)
+        self.world.programs[index].run(self.recorder, &mut self.world.parts, index, bindings)
     }
 
     /// Has [`World::run`] put `buffer` back as it is now, should it have to run steps again. Call

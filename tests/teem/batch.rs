@@ -149,7 +149,8 @@ fn a_run_that_does_not_fit_a_limit_on_memory_is_refused() {
         shell(&Folder::with(&[]), "ulimit -v 1000000; teem run boids --backend cpu --count 2e7");
     assert!(
         output.status.code() == Some(2)
-            && String::from_utf8_lossy(&output.stderr).contains("20000000 boids need 5120000000 bytes"),
+            && String::from_utf8_lossy(&output.stderr)
+                .contains("20000000 boids need 5120000000 bytes"),
         "{output:?}"
     );
 }

@@ -8,11 +8,13 @@ mod kd_tree;
 mod nearest;
 mod overlaps;
 mod pairs;
+mod scenery;
 
 pub use cell_grid::CellGrid;
 pub use nearest::nearest;
 pub use overlaps::{count_overlaps, overlaps};
 pub use pairs::{batch, count_pairs, pairs};
+pub use scenery::{Scenery, SceneryHit};
 
 use super::Plan;
 use crate::Result;

@@ -9,7 +9,7 @@ use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Recorder, Shader, library};
 use crate::lazy::made;
 use crate::parallel::SearchLoad;
 use crate::spatial::{Job, Planned, Rounds, Scene, SearchSets, dimensions_of};
-use crate::world::parts::{GridPart, Parts, record_name};
+use crate::world::parts::{GridPart, Parts, SceneryPart, record_name};
 
 enum Body {
     Update(Rounds),
@@ -128,10 +128,12 @@ impl Program {
         self.kernel.written(&self.spec.bindings.clone().and(bindings))
     }
 
+    /// `index` is its place among the world's kernels.
     pub fn run(
         &mut self,
         recorder: &mut Recorder,
         parts: &mut Parts,
+        index: usize,
         bindings: Bindings,
     ) -> Result<()> {
         self.last_bindings = bindings;
@@ -154,6 +156,10 @@ impl Program {
         for (name, board) in &spec.boards {
             let board = parts.board(*board).raw();
             bindings = bindings.and(&board.bindings(recorder.gpu(), name, deposits(name))?);
+        }
+        for (name, scenery) in &spec.scenery {
+            bindings =
+                bindings.and(&parts.other::<SceneryPart>(*scenery).bind(recorder, index, name)?);
         }
         let (event_run, ring) = if self.kernel.uses_teems("event_ring") {
             parts.events.open_run()?

@@ -19,6 +19,7 @@ pub(in crate::world) struct Spec {
     pub colliders: Vec<(String, usize)>,
     pub contacts: Vec<(String, usize)>,
     pub boards: Vec<(String, usize)>,
+    pub scenery: Vec<(String, usize)>,
     /// Which of `grids` calls `pair`.
     pub interaction: Option<usize>,
 }
@@ -38,6 +39,7 @@ impl Spec {
             colliders: Vec::new(),
             contacts: Vec::new(),
             boards: Vec::new(),
+            scenery: Vec::new(),
             interaction: None,
         }
     }
@@ -51,6 +53,7 @@ impl Spec {
             &self.colliders,
             &self.contacts,
             &self.boards,
+            &self.scenery,
         ]
         .into_iter()
         .flatten()

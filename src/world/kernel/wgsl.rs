@@ -11,6 +11,7 @@ use super::spec::Spec;
 use crate::entities::{Handle, LookupTable, Packing, Random, Scratch};
 use crate::error::ensure;
 use crate::gpu::{GpuCount, GpuType, Layout, Shader, Source, library};
+use crate::spatial::Body;
 use crate::world::parts::{Parts, Touch, record_name};
 use crate::{Error, Result, gpu_struct};
 
@@ -82,6 +83,9 @@ impl Composition {
         }
         for (name, board) in &spec.boards {
             this.import(parts.board(*board).raw().wgsl(name)?);
+        }
+        for (name, _) in &spec.scenery {
+            this.import(Body::wgsl(name));
         }
         for (name, queue) in &spec.queues {
             this.import(parts.events.wgsl(name, *queue));

@@ -9,6 +9,7 @@ mod events;
 mod grid;
 mod links;
 mod pool;
+mod scenery;
 #[cfg(test)]
 mod toy;
 
@@ -24,6 +25,7 @@ pub(super) use contacts::{ContactsPart, Touch};
 pub(super) use grid::GridPart;
 pub(super) use links::LinksPart;
 pub(super) use pool::{PoolPart, record_name};
+pub(super) use scenery::SceneryPart;
 
 use super::part::Part;
 use crate::Result;
@@ -41,7 +43,7 @@ pub(super) struct Parts {
     pub colliders: Vec<CollidersPart>,
     pub grids: Vec<GridPart>,
     pub links: Vec<LinksPart>,
-    /// Boards, and any new kind.
+    /// Boards, scenery, and any new kind.
     pub others: Vec<Box<dyn Part>>,
     pub scratch: Scratch,
 }
@@ -72,9 +74,13 @@ impl Parts {
         named
     }
 
-    pub fn board(&mut self, index: usize) -> &mut dyn AnyBoard {
+    pub fn other<P: Part>(&mut self, index: usize) -> &mut P {
         let part: &mut dyn Any = &mut *self.others[index];
-        &mut *part.downcast_mut::<BoardPart>().expect("a board's name is of a board").board
+        part.downcast_mut().expect("a name is of one kind of part")
+    }
+
+    pub fn board(&mut self, index: usize) -> &mut dyn AnyBoard {
+        &mut *self.other::<BoardPart>(index).board
     }
 
     pub fn rows(&self, pool: usize) -> u32 {
