@@ -18,8 +18,10 @@ static HAS_DRIVER: AtomicBool = AtomicBool::new(false);
 /// The bytes of memory that this process may use: the machine's, its container's, or its `ulimit`.
 pub fn host_memory() -> u64 {
     let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let system = System::new_with_specifics(ram);
-    match system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) {
+    let total = |system: System| {
+        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+    };
+    match System::new_with_specifics(ram).map_or(0, total) {
         0 => u32::MAX.into(),
         bytes => bytes.min(address_space()),
     }

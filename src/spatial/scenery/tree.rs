@@ -39,10 +39,11 @@ pub(super) fn build(mut primitives: Vec<Primitive>) -> Vec<UVec4> {
     });
     drop(known);
 
+    // Vectors go through arrays, because obvhs may be on another version of glam.
     let boxes: Vec<_> = primitives
         .iter()
         .map(Primitive::bounds)
-        .map(|[low, high]| Aabb::new(low.into(), high.into()))
+        .map(|[low, high]| Aabb::new(low.to_array().into(), high.to_array().into()))
         .collect();
     let order = (0..boxes.len() as u32).collect();
     let bvh =
@@ -77,7 +78,8 @@ impl Layout {
         if node.is_leaf() || has_only_leaves() || depth == MOST_DEPTH {
             return self.leaf(place, &self.primitives_below(index));
         }
-        let children = self.branch(place, [node.aabb().min.into(), node.aabb().max.into()]);
+        let bounds = [node.aabb().min, node.aabb().max].map(|corner| corner.to_array().into());
+        let children = self.branch(place, bounds);
         self.subtree(children, first, depth + 1);
         self.subtree(children + 2, first + 1, depth + 1);
     }
