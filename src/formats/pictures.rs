@@ -66,7 +66,9 @@ pub fn write_gif<R>(
             ensure!(image.size == size, "a GIF's frames must all be {}x{}", size.x, size.y);
             let mut pixels = plain_alpha(image);
             pixels
-                .chunks_exact_mut(4)
+                .as_chunks_mut::<4>()
+                .0
+                .iter_mut()
                 .filter(|pixel| pixel[3] < 128)
                 .for_each(|pixel| pixel.fill(0));
             let frame = gif::Frame::from_rgba_speed(width, height, &mut pixels, PALETTE_SPEED);

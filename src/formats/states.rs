@@ -81,7 +81,9 @@ fn read_levels(bytes: &[u8]) -> Result<Levels, String> {
     Ok(Levels {
         size,
         cells: levels
-            .chunks_exact(2)
+            .as_chunks::<2>()
+            .0
+            .iter()
             .map(|pair| u32::from(pair[0]) | u32::from(pair[1]) << 16)
             .collect(),
     })

@@ -105,7 +105,7 @@ impl Timestamps {
 
 fn add_times(times: &mut Vec<PassTime>, labels: &[String], ticks: &[UVec2], seconds_per_tick: f64) {
     let join = |halves: UVec2| u64::from(halves.x) | u64::from(halves.y) << 32;
-    for (label, pair) in labels.iter().zip(ticks.chunks_exact(2)) {
+    for (label, pair) in labels.iter().zip(ticks.as_chunks::<2>().0) {
         let Some(elapsed) = join(pair[1]).checked_sub(join(pair[0])) else { continue };
         let index = times.iter().position(|time| time.label == *label).unwrap_or_else(|| {
             times.push(PassTime { label: label.clone(), dispatches: 0, seconds: 0.0 });

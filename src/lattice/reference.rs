@@ -136,7 +136,7 @@ fn find_lives(
     corners: [[u32; 2]; 2],
 ) {
     let add = |a: u32, b: u32, c: u32| (a ^ b ^ c, a & b | (a ^ b) & c);
-    for (lives, first) in lives.chunks_exact_mut(LANES).zip((0..).step_by(LANES)) {
+    for (lives, first) in lives.as_chunks_mut::<LANES>().0.iter_mut().zip((0..).step_by(LANES)) {
         let [above, middle, below] = rows.each_ref().map(|row| &row[first..first + LANES + 2]);
         let mut total: [Words; 4] = [[0; LANES]; 4];
         for lane in 0..LANES {

@@ -61,7 +61,7 @@ impl Pattern {
         });
         let by_frame = by_frame.map(|frame| middle - frame / 2 + self.corner);
         // Golly starts at the top left of a bounded board if the header's size will not do.
-        let by_corner = Some(self.corner).filter(|_| as_golly && !self.is_board);
+        let by_corner = (as_golly && !self.is_board).then_some(self.corner);
         let fits = |corner: &I64Vec2| {
             corner.cmpge(I64Vec2::ZERO).all() && (corner + own).cmple(board.as_i64vec2()).all()
         };

@@ -71,7 +71,7 @@ pub(super) fn write(file: &mut dyn Write, cells: &Cells, rule: Option<&str>) -> 
         let row = cells.runs(y).flat_map(|(length, state)| {
             std::iter::repeat_n(if state == 0 { b'.' } else { b'O' }, length as usize)
         });
-        file.write_all(&row.chain([b'\n']).collect::<Vec<_>>())?;
+        file.write_all(&row.chain(*b"\n").collect::<Vec<_>>())?;
     }
     Ok(())
 }

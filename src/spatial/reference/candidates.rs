@@ -88,11 +88,12 @@ impl Candidates {
         if found.len() < start + range.len() {
             found.resize(2 * (start + range.len()), 0);
         }
-        let [xs, ys, zs] = self.axes.each_ref().map(|axis| axis[range.clone()].chunks_exact(LANES));
-        let slots = self.slots[range].chunks_exact(LANES);
+        let [xs, ys, zs] =
+            self.axes.each_ref().map(|axis| axis[range.clone()].as_chunks::<LANES>().0);
+        let (slots, _) = self.slots[range].as_chunks::<LANES>();
         let (own, outer) = ((point - self.origin).as_vec3(), reach as f32 * (1.0 + ROUNDING));
         let (found, mut end, mut farthest) = (&mut found[..], start, f32x8::splat(simd, 0.0));
-        for (((x, y), z), slots) in xs.zip(ys).zip(zs).zip(slots) {
+        for (((x, y), z), slots) in xs.iter().zip(ys).zip(zs).zip(slots) {
             let x = f32x8::from_slice(simd, x) - own.x;
             let y = f32x8::from_slice(simd, y) - own.y;
             let z = f32x8::from_slice(simd, z) - own.z;
