@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use glam::UVec4;
 
 use super::{Effort, seconds_of};
-use crate::Result;
-use crate::gpu::{Buffer, Gpu};
+use crate::gpu::{Bindings, Buffer, Gpu, Recorder, Shader};
+use crate::{Result, wgsl};
 
 /// More than this fits in no cache, so its time is in proportion.
 const MOST_COPIED: u64 = 1 << 30;
@@ -48,8 +48,19 @@ impl<'a> Floors<'a> {
         let buffer = || Buffer::<UVec4>::new(gpu, "copied vectors", vectors);
         let (source, copy) = (buffer()?, buffer()?);
         gpu.run_blocking(|recorder| recorder.clear(&source, 0..vectors))?;
-        self.effort.milliseconds_per_step(|steps| {
-            gpu.run_steps_blocking(steps, |recorder| recorder.copy(&source, 0..vectors, &copy, 0))
-        })
+        let shader = Shader::new("copy").source(wgsl!("../../shaders/workloads/copy_vectors.wgsl"));
+        let kernel = shader.kernel(gpu, "copy_vectors")?;
+        let bindings = Bindings::new().buffer("source", &source).buffer("copy", &copy);
+        let time = |copy: &dyn Fn(&mut Recorder) -> Result<()>| {
+            self.effort.milliseconds_per_step(|steps| gpu.run_steps_blocking(steps, copy))
+        };
+        // A driver's copy is far the faster on Mesa's software adapter, and a kernel on NVIDIA's GPUs.
+        let by_driver = time(&|recorder| recorder.copy(&source, 0..vectors, &copy, 0))?;
+        match gpu.tuning().is_software {
+            true => Ok(by_driver),
+            false => {
+                Ok(time(&|recorder| recorder.dispatch(&kernel, vectors, &bindings))?.min(by_driver))
+            }
+        }
     }
 }
