@@ -50,6 +50,16 @@ fn attachment(
     } else {
         TextureUsages::empty()
     };
+    texture(gpu, size, format, sample_count, TextureUsages::RENDER_ATTACHMENT | shown)
+}
+
+pub(super) fn texture(
+    gpu: &Gpu,
+    size: UVec2,
+    format: TextureFormat,
+    sample_count: u32,
+    usage: TextureUsages,
+) -> Result<wgpu::TextureView> {
     let descriptor = wgpu::TextureDescriptor {
         label: Some("film"),
         size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
@@ -57,10 +67,10 @@ fn attachment(
         sample_count,
         dimension: wgpu::TextureDimension::D2,
         format,
-        usage: TextureUsages::RENDER_ATTACHMENT | shown,
+        usage,
         view_formats: &[],
     };
-    let bytes = 4 * u64::from(size.x) * u64::from(size.y) * u64::from(sample_count);
+    let bytes = format.theoretical_memory_footprint(descriptor.size) * u64::from(sample_count);
     gpu.allocate("a picture", bytes, |device| {
         device.create_texture(&descriptor).create_view(&Default::default())
     })

@@ -26,6 +26,11 @@ pub struct Mesh {
     pub(super) topology: wgpu::PrimitiveTopology,
 }
 
+pub(super) fn facet([a, b, c]: [Vec3; 3]) -> [Vertex; 3] {
+    let normal = (b - a).cross(c - a).normalize_or_zero();
+    [a, b, c].map(|position| Vertex { position, normal, color: Vec4::ONE })
+}
+
 impl Mesh {
     /// Triangles that each take three of `indices` into `vertices`.
     pub fn new(gpu: &Gpu, vertices: &[Vertex], indices: &[u32]) -> Result<Self> {
@@ -39,13 +44,7 @@ impl Mesh {
 
     /// White triangles with flat faces.
     pub fn faceted(gpu: &Gpu, triangles: &[[Vec3; 3]]) -> Result<Self> {
-        let corners = triangles.iter().flat_map(|&[a, b, c]| {
-            [a, b, c].map(|position| Vertex {
-                position,
-                normal: (b - a).cross(c - a).normalize_or_zero(),
-                color: Vec4::ONE,
-            })
-        });
+        let corners = triangles.iter().copied().flat_map(facet);
         Self::of(gpu, corners, wgpu::PrimitiveTopology::TriangleList)
     }
 
@@ -59,7 +58,7 @@ impl Mesh {
         Self::of(gpu, ends, wgpu::PrimitiveTopology::LineList)
     }
 
-    fn of(
+    pub(super) fn of(
         gpu: &Gpu,
         vertices: impl Iterator<Item = Vertex>,
         topology: wgpu::PrimitiveTopology,

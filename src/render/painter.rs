@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use glam::{Mat4, Vec3};
 
+use super::liquid::LiquidLayer;
 use super::target::Style;
 use super::wires::Wire;
 use super::{Mesh, Target, View};
@@ -21,8 +22,7 @@ gpu_struct! {
         // The width of a pixel where clip space has w = 1.
         pixel: f32,
         back: Vec3,
-
-
+        eye: Vec3,
     }
 }
 
@@ -37,6 +37,8 @@ pub struct Painter {
     arguments: Vec<Buffer<u32>>,
     /// For each set of wires of a frame.
     pub(super) wires: Vec<Buffer<Wire>>,
+    /// For each liquid of a frame.
+    pub(super) liquids: Vec<LiquidLayer>,
     pub(super) wire_box: Mesh,
     pub(super) wire_sphere: Mesh,
     pub(super) sampler: wgpu::Sampler,
@@ -81,6 +83,7 @@ pub struct Canvas<'a, 'encoder> {
     pub(super) recorder: &'a mut Recorder<'encoder>,
     indirect_draws: usize,
     pub(super) sets_of_wires: usize,
+    pub(super) liquids: usize,
 }
 
 impl Painter {
@@ -95,6 +98,7 @@ impl Painter {
             draws: Vec::new(),
             arguments: Vec::new(),
             wires: Vec::new(),
+            liquids: Vec::new(),
             wire_box: Mesh::wire_box(gpu)?,
             wire_sphere: Mesh::wire_sphere(gpu)?,
             sampler: gpu.device().create_sampler(&wgpu::SamplerDescriptor {
@@ -120,6 +124,7 @@ impl Painter {
             recorder,
             indirect_draws: 0,
             sets_of_wires: 0,
+            liquids: 0,
         })
     }
 
@@ -184,9 +189,9 @@ impl<'encoder> Canvas<'_, 'encoder> {
 
     fn sight(&self) -> Sight {
         let View { eye_from_world, projection, size, lag, .. } = self.view;
-        let [right, up, back] =
-            [0, 1, 2].map(|column| eye_from_world.inverse().col(column).truncate());
+        let [right, up, back, eye] =
+            [0, 1, 2, 3].map(|column| eye_from_world.inverse().col(column).truncate());
         let pixel = 2.0 / (projection.y_axis.y.abs() * size.y.max(1) as f32);
-        Sight { clip_from_world: projection * eye_from_world, right, lag, up, pixel, back }
+        Sight { clip_from_world: projection * eye_from_world, right, lag, up, pixel, back, eye }
     }
 }

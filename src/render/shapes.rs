@@ -70,12 +70,23 @@ impl Look<'_> {
 impl Canvas<'_, '_> {
     /// Draws each of `instances`. If only the GPU knows how many they are, the draw is indirect.
     pub fn draw(&mut self, instances: &Instances, look: &Look) -> Result<()> {
+        self.draw_shapes(instances, look, false)
+    }
+
+    /// With `as_splats`, they are spheres of liquid whatever the look's shape.
+    pub(super) fn draw_shapes(
+        &mut self,
+        instances: &Instances,
+        look: &Look,
+        as_splats: bool,
+    ) -> Result<()> {
         let mut bindings = Bindings::new().value("manner", &look.manner());
         let (mut layouts, mut buffers) = (Vec::new(), Vec::new());
         let quad = |vertex, fragment, blend| {
             ([vertex, fragment], PrimitiveTopology::TriangleStrip, blend, 4)
         };
         let (entry_points, topology, blend, vertices) = match look.shape {
+            _ if as_splats => quad("place_splat", "paint_splat", Blend::Splat),
             Shape::Ball => quad("place_ball", "paint_ball", Blend::Solid),
             Shape::Glow => quad("place_glow", "paint_glow", Blend::Light),
             Shape::Shield => quad("place_ball", "paint_shield", Blend::Light),
@@ -154,5 +165,6 @@ fn shader(instances: &Instances) -> Shader {
                 .replacing("READ_FIELDS", &read),
         )
         .source(library!("render/quads.wgsl"))
+        .source(library!("render/splats.wgsl"))
         .source(library!("render/mesh.wgsl"))
 }

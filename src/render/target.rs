@@ -28,6 +28,8 @@ pub(super) enum Blend {
     Veil,
     /// It adds light, but never more than white. No colour then exceeds alpha.
     Light,
+    /// It adds its colour, and keeps the greatest alpha.
+    Splat,
 }
 
 /// All that tells one pipeline from another, but for its WGSL.
@@ -86,10 +88,15 @@ impl Target {
         let shader =
             shader.define("TARGET_IS_LINEAR", is_linear).source(library!("render/common.wgsl"));
         let over = wgpu::BlendComponent::OVER;
-        let color = if style.blend == Blend::Light {
-            wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::OneMinusSrc, ..over }
-        } else {
-            over
+        let sum = wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::One, ..over };
+        let (color, alpha) = match style.blend {
+            Blend::Solid | Blend::Veil => (over, over),
+            Blend::Light => {
+                (wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::OneMinusSrc, ..over }, over)
+            }
+            Blend::Splat => {
+                (sum, wgpu::BlendComponent { operation: wgpu::BlendOperation::Max, ..sum })
+            }
         };
         let buffers: Vec<_> = (style.buffers.iter())
             .map(|(stride, step_mode, attributes)| {
@@ -131,7 +138,7 @@ impl Target {
                     compilation_options: Default::default(),
                     targets: &[Some(wgpu::ColorTargetState {
                         format: self.format,
-                        blend: Some(wgpu::BlendState { color, alpha: over }),
+                        blend: Some(wgpu::BlendState { color, alpha }),
                         write_mask: wgpu::ColorWrites::ALL,
                     })],
                 }),
