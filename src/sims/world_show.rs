@@ -1,11 +1,12 @@
 //! A model made of a world and two closures.
 
-use super::{Live, Parameter, Parameters, Show, WorldModel};
+use super::{Controls, Live, Parameter, Parameters, Show, WorldModel};
 use crate::Result;
 use crate::render::{Camera, Canvas};
 use crate::world::{Step, World};
 
 type Work<P> = Box<dyn FnMut(&mut Step, &P) -> Result<()>>;
+type Control<P> = Box<dyn FnMut(&mut P, &Controls)>;
 type Drawing = Box<dyn FnMut(&mut World, &mut Canvas) -> Result<()>>;
 
 /// Makes a [`WorldModel`] of any world, with a control for each field of `P`. Kernels that came from
@@ -16,6 +17,7 @@ pub struct WorldShow<P = ()> {
     params: P,
     work: Work<P>,
     drawing: Drawing,
+    control: Control<P>,
 }
 
 impl<P: Parameters> WorldShow<P> {
@@ -32,7 +34,13 @@ impl<P: Parameters> WorldShow<P> {
             params: P::default(),
             work: Box::new(work),
             drawing: Box::new(drawing),
+            control: Box::new(|_, _| {}),
         }
+    }
+
+    /// Lets the keys and the pointer change the parameters, before each frame's steps.
+    pub fn with_controls(self, control: impl FnMut(&mut P, &Controls) + 'static) -> Self {
+        Self { control: Box::new(control), ..self }
     }
 }
 
@@ -61,6 +69,11 @@ impl<P: Parameters> Show for WorldShow<P> {
 
     fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {
         (self.drawing)(&mut self.world, canvas)
+    }
+
+    fn control(&mut self, _: &mut wgpu::CommandEncoder, controls: &Controls) -> Result<bool> {
+        (self.control)(&mut self.params, controls);
+        Ok(false)
     }
 
     fn reload(&mut self) -> Result<usize> {
