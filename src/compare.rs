@@ -49,6 +49,16 @@ pub fn same<T: PartialEq + Debug>(what: &str, gpu: &[T], cpu: &[T]) -> Result<()
     )))
 }
 
+/// Values as entities, so that [`same_entities`] matches them by their places.
+pub fn numbered<T>(values: impl Iterator<Item = T>) -> Vec<Entity<T>> {
+    let entity = |(id, value)| Entity {
+        handle: crate::entities::Handle { id, key: id },
+        enabled: true,
+        value,
+    };
+    (0..).zip(values).map(entity).collect()
+}
+
 /// Fails with the first entity, in the order of `gpu`, that is missing from `cpu` or has a number
 /// that differs: an integer at all, or a float by more than `tolerance`. Entities are matched by
 /// key, and any that `is_exempt` may differ. Returns how many of those did.

@@ -19,7 +19,7 @@ SOFTWARE_WEBGPU = [
     "--use-webgpu-adapter=swiftshader",
     "--use-angle=swiftshader",
 ]
-COUNTS = {"life": 4096, "wave": 4096, "boids": 1000, "hit": 500, "particles": 3000, "barrage": 200}
+COUNTS = {"life": 4096, "wave": 4096, "boids": 1000, "hit": 500, "particles": 3000, "barrage": 200, "fluid": 500}
 STEPS = 10
 # Of the picture, without the panel, the caption or the notice.
 STAGE = (300, 110, 700, 390)

@@ -71,9 +71,9 @@ fn vertex<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<[f64; 3], Stri
 fn face<'a>(words: impl Iterator<Item = &'a str>, so_far: usize) -> Result<Vec<usize>, String> {
     let corner = |word: &str| {
         let index = match word.split('/').next().unwrap_or_default().parse::<isize>() {
+            Ok(0) | Err(_) => None,
             Ok(number @ 1..) => Some(number as usize - 1),
-            Ok(number @ ..0) => so_far.checked_add_signed(number),
-            _ => None,
+            Ok(number) => so_far.checked_add_signed(number),
         };
         index.ok_or_else(|| {
             format!("{:?} names no vertex: they count from 1, or back from -1", shortened(word))

@@ -1,11 +1,18 @@
 //! The list of built-in models.
 
-use super::{Model, barrage, boids, hit, life, particles, wave};
+use super::{Model, barrage, boids, fluid, hit, life, particles, wave};
 use crate::{Error, Result};
 
 /// Every built-in model.
-pub const MODELS: &[Model] =
-    &[life::MODEL, wave::MODEL, boids::MODEL, hit::MODEL, particles::MODEL, barrage::MODEL];
+pub const MODELS: &[Model] = &[
+    life::MODEL,
+    wave::MODEL,
+    boids::MODEL,
+    hit::MODEL,
+    particles::MODEL,
+    barrage::MODEL,
+    fluid::MODEL,
+];
 
 impl Model {
     /// The model of that name.

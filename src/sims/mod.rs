@@ -22,6 +22,8 @@ pub mod boids;
 #[cfg(feature = "models")]
 mod built_in;
 #[cfg(feature = "models")]
+pub mod fluid;
+#[cfg(feature = "models")]
 pub mod hit;
 #[cfg(feature = "models")]
 pub mod life;
@@ -34,6 +36,8 @@ mod settings;
 mod show;
 mod simulation;
 mod state;
+#[cfg(feature = "models")]
+mod sums;
 mod table;
 #[cfg(feature = "models")]
 pub mod wave;

@@ -85,6 +85,10 @@ pub struct Setup {
     pub load: Option<State>,
     /// What the player does, with a row for each step.
     pub input: Option<Table>,
+    /// Triangles for its entities to collide with.
+    pub scenery: Vec<[Vec3; 3]>,
+    /// Whether its entities only stand in for others, such as a checkpoint's, and so need not fit its parameters.
+    pub is_placeholder: bool,
     /// How neighbours are searched.
     pub plan: Plan,
     /// Parameters that differ from their defaults. A later one wins.
@@ -111,6 +115,7 @@ impl Setup {
             model.has_player || self.input.is_none(),
             "{name} has no player to give a recorded input to"
         );
+        ensure!(self.scenery.is_empty(), "{name} takes no scenery");
         ensure!(
             has_plans || plan == Plan::Auto,
             "{name} searches no neighbours, so its only plan is auto, not {plan}"

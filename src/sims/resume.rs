@@ -32,7 +32,7 @@ impl Model {
         simulation.save_blocking(&mut checkpoint).map(|()| checkpoint)
     }
 
-    /// The seed, the plan and the size that a checkpoint of this model has.
+    /// The seed, the plan, the size and the scenery that a checkpoint of this model has.
     pub fn setup_of(&self, checkpoint: &Checkpoint) -> Result<Setup> {
         let model = checkpoint.text("model").unwrap_or("a program's own world");
         Error::check_saved("model", model, self.name)?;
@@ -41,6 +41,11 @@ impl Model {
             plan: checkpoint.text("plan")?.parse()?,
             count: checkpoint.has("count").then(|| checkpoint.number("count")).transpose()?,
             size: checkpoint.has("size").then(|| checkpoint.value("size")).transpose()?,
+            scenery: if checkpoint.has("triangles") {
+                checkpoint.get("triangles")?
+            } else {
+                Vec::new()
+            },
             ..Default::default()
         })
     }
@@ -60,7 +65,7 @@ impl Model {
             ..Setting::new(key, value)
         });
         let changes = std::mem::replace(&mut setup.settings, saved.collect());
-        let mut simulation = (self.start)(gpu, setup)?;
+        let mut simulation = (self.start)(gpu, Setup { is_placeholder: true, ..setup })?;
         simulation.restore_blocking(checkpoint)?;
         simulation.set_all(&changes).map(|()| simulation)
     }

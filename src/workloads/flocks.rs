@@ -5,15 +5,16 @@ use glam::Vec3;
 use super::{Effort, Trial, inputs, seconds_of};
 use crate::entities::PoolDesc;
 use crate::gpu::Gpu;
-use crate::sims::{Model, Setup, State, boids};
+use crate::sims::{Model, Setup, State, boids, fluid};
 use crate::spatial::{Axis, GridDesc, Plan};
 use crate::world::World;
 use crate::{Result, gpu_struct, wgsl};
 
 const SETTLING_STEPS: u64 = 600;
+const SPLASHING_STEPS: u64 = 60;
 const CIRCLES_STEPS: u64 = 200;
 
-/// A model's state 600 steps in, from whichever back end gets there sooner.
+/// A model's state 600 steps in, or a fluid's in its splash at 60, from whichever back end gets there sooner.
 pub(super) fn settled(
     model: &Model,
     gpu: Option<&Gpu>,
@@ -24,17 +25,26 @@ pub(super) fn settled(
         gpu.filter(|gpu| !gpu.tuning().is_software),
         Setup { plan: Plan::Auto, ..setup.clone() },
     )?;
-    simulation.run_blocking(effort.steps(SETTLING_STEPS))?;
+    let steps = if model.name == fluid::MODEL.name { SPLASHING_STEPS } else { SETTLING_STEPS };
+    simulation.run_blocking(effort.steps(steps))?;
     simulation.state_blocking()
 }
 
 pub(super) fn boids(trial: &mut Trial) -> Result<()> {
-    let mut setup = trial.setup_of(&boids::MODEL);
+    time_settled(trial, &boids::MODEL)
+}
+
+pub(super) fn fluid(trial: &mut Trial) -> Result<()> {
+    time_settled(trial, &fluid::MODEL)
+}
+
+fn time_settled(trial: &mut Trial, model: &Model) -> Result<()> {
+    let mut setup = trial.setup_of(model);
     if setup.load.is_none() {
-        setup.load = Some(settled(&boids::MODEL, trial.gpu, &setup, trial.effort)?);
+        setup.load = Some(settled(model, trial.gpu, &setup, trial.effort)?);
     }
-    let mut flock = (boids::MODEL.start)(trial.gpu, setup)?;
-    trial.time_steps("", |steps| flock.run_blocking(steps))
+    let mut simulation = (model.start)(trial.gpu, setup)?;
+    trial.time_steps("", |steps| simulation.run_blocking(steps))
 }
 
 gpu_struct! {

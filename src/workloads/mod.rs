@@ -38,6 +38,7 @@ pub const WORKLOADS: &[Workload] = &[
     // The bytes are those of an item's own data, and of its share of the largest buffer.
     row("boids",       flocks::boids,        Anywhere, 100_000,     [24.0, 32.0],    "a step of a settled flock"),
     row("circles",     flocks::circles,      OnDevice, MILLION,     [12.0, 32.0],    "a step of the circles model"),
+    row("fluid",       flocks::fluid,        Anywhere, 100_000,     [24.0, 160.0],   "a step of a dam break, after its first second"),
     row("life",        models::life,         Anywhere, 4096 * 4096, [0.125, 0.125],  "a generation of a soup"),
     row("wave",        models::wave,         Anywhere, 1920 * 1080, [4.0, 4.0],      "a step of Wave"),
     row("hit",         models::hit,          Anywhere, MILLION,     [16.0, 48.0],    "a step of hit"),

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use glam::DVec3;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::entities::{Entity, Packing};
+use crate::entities::{Entity, Packing, Spawned};
 use crate::error::Short;
 use crate::error::ensure;
 use crate::gpu::{GpuType, Layout, decode, encode};
@@ -46,6 +46,26 @@ pub struct SavedPool<T> {
     pub spawned: u64,
     /// The same for kernels.
     pub births: u32,
+}
+
+impl<T: Copy> SavedPool<T> {
+    /// A world's first pool, if the host has spawned all of these, each with its id.
+    pub fn of_host(seed: u64, entities: &[(T, u32)]) -> Self {
+        let spawned =
+            Spawned::first(seed, 0, entities.iter().map(|(_, id)| id + 1).max().unwrap_or(0));
+        let entity =
+            |&(value, id): &(T, u32)| Entity { handle: spawned.get(id), enabled: true, value };
+        Self {
+            entities: entities.iter().map(entity).collect(),
+            spawned: spawned.len().into(),
+            births: 0,
+        }
+    }
+
+    /// Each entity with its id.
+    pub fn with_ids(&self) -> Vec<(T, u32)> {
+        self.entities.iter().map(|entity| (entity.value, entity.handle.id)).collect()
+    }
 }
 
 /// Every number of a type, by name: what must be the same for its saved words to mean the same.

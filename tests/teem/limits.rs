@@ -35,8 +35,8 @@ fn assert_runs(folder: &Folder, line: &str) {
 fn the_size_that_a_refusal_offers_runs_and_resumes() {
     let folder = Folder::with(&[]);
     for backend in ["cpu", "gpu"] {
-        let models =
-            ["boids", "hit", "particles", "barrage"].map(|model| format!("{model} --count "));
+        let models = ["boids", "hit", "particles", "barrage", "fluid"]
+            .map(|model| format!("{model} --count "));
         for model in
             models.iter().map(String::as_str).chain(["life --size 32768x", "wave --size 4096x"])
         {

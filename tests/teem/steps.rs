@@ -446,12 +446,15 @@ fn a_call_that_does_not_suit_its_field_is_refused_only_if_it_is_reached() {
     let (mut world, pool) = world_of(gpu(), &[Rival::default()]);
     let mut build = |body: &str| {
         let text = format!(
-            "fn push(me: Rival) {{ all_add_strength(me.prize, 1.0); }} /* despawn() */
+            "fn push(me: Rival) {{ all_add_prize(me.prize, me.prize); }} /* despawn() */
             fn update(me: ptr<function, Rival>) {{ {body} }}"
         );
         world.kernel(pool, wgsl(&text)).pool("all", pool).build()
     };
     build("").unwrap();
-    fails(build("push(*me);"), &["`all_add_strength` needs `strength` to be an integer, not f32"]);
+    fails(
+        build("push(*me);"),
+        &["`all_add_prize` needs `prize` to be a number or a vector, not Handle"],
+    );
     fails(build("all_claim_position(me.prize);"), &["a Handle, not vec2f"]);
 }

@@ -83,3 +83,10 @@ fn a_long_run_of_passes_goes_in_several_submits() {
     assert!(work.passes >= 2500 && work.submits * 256 >= work.passes, "{work:?}");
     assert_eq!(world.read_blocking(pool).unwrap()[0].value, 2500);
 }
+
+#[test]
+fn a_step_of_the_fluid_is_at_most_45_dispatches_in_one_pass() {
+    let setup = Setup { count: Some(20_000), ..Default::default() };
+    let work = step_work(Model::named("fluid").unwrap(), &hardware(), setup).unwrap().steady;
+    assert!((24..=45).contains(&work.dispatches) && work.passes == 1, "{work:?}");
+}

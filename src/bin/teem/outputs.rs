@@ -42,14 +42,14 @@ impl Outputs {
                 model.name
             )));
         }
-        let SetupArguments { load, resume, input, config, .. } = setup;
+        let SetupArguments { load, resume, input, config, scenery, .. } = setup;
         let own = [
             (&self.save, state_extensions(model.shape)),
             (&self.record, TABLE_EXTENSIONS),
             (checkpoint, CHECKPOINT_EXTENSIONS),
         ];
         let outputs = [&own, others].concat();
-        check_outputs(&outputs, input.iter().chain(config))?;
+        check_outputs(&outputs, input.iter().chain(config).chain(scenery))?;
         // A state may be replaced by a later one of its own kind.
         for (start, successor) in [(load, &self.save), (resume, checkpoint)] {
             let others = outputs.iter().filter(|(path, _)| !std::ptr::eq(*path, successor));

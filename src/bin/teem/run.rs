@@ -252,6 +252,8 @@ fn warm_up(model: &Model, gpu: &Gpu, setup: &Setup, steps: u64) -> Result<()> {
                 count: Some(count),
                 load: None,
                 input: None,
+                scenery: setup.scenery.iter().take(1).copied().collect(),
+                is_placeholder: true,
                 settings: setup.settings.clone(),
                 ..*setup
             }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use teem::formats::{Frame, Frames, read_checkpoint, read_settings, read_state, read_table_file};
+use teem::formats::{
+    Frame, Frames, read_checkpoint, read_obj, read_settings, read_state, read_table_file,
+};
 use teem::lattice::BoardDesc;
 use teem::sims::barrage::Input;
 use teem::sims::{MODELS, Model, Schema, Setting, Setup, State, StateKind};
@@ -26,6 +28,9 @@ pub struct SetupArguments {
     /// Play barrage from this recording: x, y, fire, aim_x, aim_y[, restart], a row a step
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
+    /// Triangles for the fluid to collide with, in metres
+    #[arg(long, value_name = "FILE.obj", conflicts_with = "resume")]
+    pub scenery: Option<PathBuf>,
     /// The size of a board, also for a loaded pattern
     #[arg(long, value_name = "WxH")]
     size: Option<String>,
@@ -49,7 +54,7 @@ impl SetupArguments {
         let setup = self.read_files(model.name, model.shape)?;
         let Some(path) = &self.resume else { return Ok((setup, None)) };
         let checkpoint = read_checkpoint(path)?;
-        let Setup { seed, count, size, plan, .. } = model
+        let Setup { seed, count, size, plan, scenery, .. } = model
             .setup_of(&checkpoint)
             .map_err(|why| Error::Input(format!("{}: {why}", path.display())))?;
         Ok((
@@ -57,6 +62,7 @@ impl SetupArguments {
                 seed,
                 count,
                 size,
+                scenery,
                 plan: if self.plan.is_some() { setup.plan } else { plan },
                 ..setup
             },
@@ -106,6 +112,8 @@ impl SetupArguments {
             input: self.input.as_ref().map(|path| read_table(path, Input::COLUMNS)).transpose()?,
             plan: self.plan.as_deref().map_or(Ok(Plan::Auto), str::parse)?,
             load: self.load.as_deref().map(load).transpose()?,
+            scenery: self.scenery.as_ref().map_or(Ok(Vec::new()), read_obj)?,
+            is_placeholder: false,
             settings,
         })
     }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use glam::{Vec3, Vec4};
+use glam::Vec3;
 
 use super::{Boid, BoidsParams};
 use crate::entities::PoolDesc;
-use crate::gpu::{Buffer, Column, Gpu, Shader};
-use crate::parallel::Reduce;
+use crate::gpu::Gpu;
 use crate::render::Mesh;
 use crate::sims::{Live, Parameter, Parameters, State, WorldModel};
 use crate::spatial::{Axis, GridDesc, Plan};
@@ -219,29 +218,11 @@ impl WorldModel for Boids {
     }
 
     fn totals_blocking(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        let (gpu, count) = (self.world.gpu().clone(), self.count());
-        let velocities = self.world.column::<_, Vec3>(self.pool, "velocity")?;
-        let shader = Shader::new("boids").source(wgsl!("../../../shaders/sims/boids/measure.wgsl"));
-        let (flights, mut reduce) =
-            (Buffer::<Vec4>::new(&gpu, "boids", count)?, Reduce::<f32>::new(&gpu)?);
-        let sums = gpu.run_blocking(|recorder| {
-            recorder.dispatch(
-                &shader.kernel(&gpu, "measure")?,
-                count,
-                &velocities.bindings().buffer("flights", &flights),
-            )?;
-            let mut sum = |offset| {
-                reduce
-                    .record(recorder, Column::new(&flights, 16, offset, count)?)
-                    .and_then(|()| recorder.read(reduce.summary(), 0..1))
-            };
-            Ok([sum(0)?, sum(4)?, sum(8)?, sum(12)?])
-        })?;
-        let sums = sums
-            .into_iter()
-            .map(|sum| Ok(sum.wait_blocking()?[0].sum))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(super::measures(count as usize, Vec4::from_slice(&sums).as_dvec4()))
+        let flight =
+            "fn summand(v: vec3f) -> vec4f { return vec4(v / max(length(v), 1e-30), length(v)); }";
+        let velocities = self.world.column(self.pool, "velocity")?;
+        let sums = crate::sims::sums::of(self.world.gpu(), &velocities, flight)?;
+        Ok(super::measures(self.count() as usize, sums.as_dvec4()))
     }
 
     fn save_extras(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Boid, BoidsParams};
 use crate::Result;
-use crate::entities::{Entity, Random, Spawned};
+use crate::entities::{Random, Spawned};
 use crate::sims::{Live, Parameter, Parameters, Simulation, State};
 use crate::spatial::Plan;
 use crate::spatial::reference::{CellGrid, resolve};
@@ -234,28 +234,13 @@ impl Simulation for Flock {
     }
 
     fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
-        let spawned = Spawned::first(
-            checkpoint.number("seed")?,
-            0,
-            self.boids.iter().map(|(_, id)| id + 1).max().unwrap_or(0),
-        );
-        let entities = self
-            .boids
-            .iter()
-            .map(|&(value, id)| Entity { handle: spawned.get(id), enabled: true, value })
-            .collect();
         checkpoint.put_number("count", self.boids.len() as u64);
-        checkpoint.put_pool(0, &SavedPool { entities, spawned: spawned.len().into(), births: 0 });
+        checkpoint.put_pool(0, &SavedPool::of_host(checkpoint.number("seed")?, &self.boids));
         Ok(())
     }
 
     fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        let boids = checkpoint
-            .pool::<Boid>(0)?
-            .entities
-            .iter()
-            .map(|boid| (boid.value, boid.handle.id))
-            .collect();
+        let boids = checkpoint.pool(0)?.with_ids();
         *self = Self {
             steps: checkpoint.number("step")?,
             ..Self::numbered(boids, self.params.clone(), self.plan)?

@@ -1,8 +1,8 @@
 //! The GPU's flock against the CPU's, one step at a time from the same state.
 
 use super::{Boid, Boids, BoidsParams, Flock};
-use crate::compare::{at, same_entities};
-use crate::entities::{Entity, Handle};
+use crate::compare::{at, numbered, same_entities};
+use crate::entities::Entity;
 use crate::gpu::Gpu;
 use crate::sims::{Live, Simulation};
 use crate::spatial::Plan;
@@ -29,7 +29,12 @@ pub fn compare_step(
                 .get(boid.handle.id as usize)
                 .is_some_and(|me| is_near_a_threshold(params, before, me))
     };
-    let exempt = same_entities(&numbered(ours), &numbered(theirs), TOLERANCE, is_exempt)?;
+    let exempt = same_entities(
+        &numbered(ours.iter().copied()),
+        &numbered(theirs.iter().copied()),
+        TOLERANCE,
+        is_exempt,
+    )?;
     let most = 2 + before.len() / BOIDS_PER_EXEMPTION;
     match exempt <= most {
         true => Ok(exempt),
@@ -38,13 +43,6 @@ pub fn compare_step(
             before.len()
         ))),
     }
-}
-
-fn numbered(boids: &[Boid]) -> Vec<Entity<Boid>> {
-    (0..)
-        .zip(boids)
-        .map(|(id, &value)| Entity { handle: Handle { id, key: id }, enabled: true, value })
-        .collect()
 }
 
 fn is_near_a_threshold(params: &BoidsParams, flock: &[Boid], me: &Boid) -> bool {
@@ -70,7 +68,12 @@ pub(super) fn verify(gpu: &Gpu) -> Result<String> {
         (boids.read_blocking()?, super::reference::scatter(1, &boids.params, 4000));
     at(
         "the start",
-        same_entities(&numbered(&start), &numbered(&expected), 6.0 / 2048.0, |_| false),
+        same_entities(
+            &numbered(start.iter().copied()),
+            &numbered(expected.iter().copied()),
+            6.0 / 2048.0,
+            |_| false,
+        ),
     )?;
     let mut exempt = 0;
     for plan in Plan::ALL {
