@@ -1,5 +1,6 @@
 //! All the tests that use teem from outside, in one binary so that they link once and share a device.
 
+mod additions;
 mod barrage;
 #[cfg(feature = "cli")]
 mod batch;
@@ -14,8 +15,11 @@ mod crystals;
 mod devices;
 mod docs;
 mod events;
+#[cfg(feature = "viewer")]
+mod examples;
 #[cfg(feature = "formats")]
 mod field_files;
+mod fluid;
 #[cfg(feature = "formats")]
 mod formats;
 mod grid;
@@ -24,6 +28,7 @@ mod kernels;
 mod life;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod limits;
+mod links;
 mod nearest;
 #[cfg(feature = "cli")]
 mod neighbors_cli;
@@ -35,8 +40,10 @@ mod pools;
 mod primitives;
 mod programs;
 mod render;
+mod scenery;
 mod stencils;
 mod steps;
+mod substeps;
 mod wgsl;
 #[cfg(all(feature = "cli", feature = "viewer", target_os = "linux"))]
 mod window;

@@ -137,7 +137,16 @@ fn every_function_on_the_reference_page_has_the_signature_that_it_shows() {
         assert!(!calls.is_empty(), "{heading}");
         calls
     };
-    let tested = ["Any shader", "Kernels", "Grids", "Colliders", "Stencils", "Particles"];
+    let tested = [
+        "Any shader",
+        "Kernels",
+        "Links",
+        "Scenery",
+        "Grids",
+        "Colliders",
+        "Stencils",
+        "Particles",
+    ];
     assert_eq!(
         tested.map(|heading| calls_in(heading).lines().count()).iter().sum::<usize>(),
         page.matches("| `fn ").count()
@@ -161,7 +170,9 @@ fn every_function_on_the_reference_page_has_the_signature_that_it_shows() {
     )
     .unwrap();
     let trail = world.add_board(board);
-    let source = ["Any shader", "Kernels", "Grids"].map(calls_in).concat()
+    teem::gpu_struct! { struct Rope { a: teem::entities::Handle, b: teem::entities::Handle } }
+    let (ropes, level) = (world.links::<Rope>(sheep, sheep).unwrap(), world.scenery());
+    let source = ["Any shader", "Kernels", "Links", "Scenery", "Grids"].map(calls_in).concat()
         + "fn update(me: ptr<function, Sheep>) {}";
     (world
         .kernel(sheep, wgsl(&source))
@@ -171,6 +182,8 @@ fn every_function_on_the_reference_page_has_the_signature_that_it_shows() {
     .colliders("rocks", rocks)
     .contacts("touch", touch)
     .board("trail", trail)
+    .links("ropes", ropes)
+    .scenery("level", level)
     .build()
     .unwrap();
     let motion = wgsl(&(calls_in("Particles") + "fn motion(me: ptr<function, Particle>) {}"));
