@@ -31,6 +31,8 @@ pub use {glam, naga, wgpu};
 #[doc = include_str!("../docs/worlds.md")]
 #[doc = include_str!("../docs/neighbors.md")]
 #[doc = include_str!("../docs/points.md")]
+#[doc = include_str!("../docs/links.md")]
+#[doc = include_str!("../docs/scenery.md")]
 #[doc = include_str!("../docs/checkpoints.md")]
 #[doc = include_str!("../docs/drawing.md")]
 struct CodeInTheDocs;
