@@ -1,6 +1,6 @@
-"""Times the default boids step in a peer, and saves the flock as it is after the first step.
+"""Times a model's default step in a peer, and saves the state as it is after the first step.
 
-python peer_boids.py warp-cpu|taichi-cpu|taichi-vulkan|taichi-cuda STATE.npy BOX STEPS OUT.npy
+python peer_steps.py flock|fluid warp-cpu|taichi-cpu|taichi-vulkan|taichi-cuda STATE.npy BOX STEPS OUT.npy
 """
 
 import importlib
@@ -12,9 +12,9 @@ import numpy as np
 
 
 def main() -> None:
-    peer, state, box, steps, out = sys.argv[1:]
+    model, peer, state, box, steps, out = sys.argv[1:]
     library, device = peer.split("-")
-    run, read = importlib.import_module(f"{library}_flock").flock(np.load(state), float(box), device)
+    run, read = importlib.import_module(f"{library}_{model}").start(np.load(state), box, device)
     run(1)
     np.save(out, read())
     # Several steps to a wait, as teem is timed.

@@ -1,6 +1,7 @@
 """Times teem beside its peers, on the same input, after checking that their results agree.
 
-scripts/peers [boids] [circles] [pairs] [nearest] [life] [primitives] [--counts 10000,100000] [--check FILE RADIUS]
+scripts/peers [boids] [circles] [fluid] [pairs] [nearest] [life] [primitives]
+              [--counts 10000,100000] [--check FILE RADIUS]
 """
 
 import argparse
@@ -14,25 +15,15 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import MARGIN, Array, median_ms, report, teem
+from common import HERE, MARGIN, Array, median_ms, peer_ms, report, teem
+from fluid_peers import fluid
 from neighbor_peers import nearest, pairs
 from scipy.spatial import cKDTree
 
-HERE = Path(__file__).parent
 TOLERANCE = 1e-4
 SIGHT = 1.2
 DENSITY = 0.4
 HENAD_MODELS = {"cpu": "game_of_life", "gpu": "gpu_game_of_life"}
-
-
-def peer_ms(peer: str, script: str, *arguments: object) -> float | None:
-    """The time that a peer's script prints, or None if it could not run."""
-    command = [sys.executable, str(HERE / script), *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        print(f"{peer} did not run: {''.join(result.stderr.strip().splitlines()[-1:])}")
-        return None
-    return float(result.stdout.split()[-1])
 
 
 def is_at_a_threshold(flock: Array, boid: int, half_box: float) -> bool:
@@ -67,8 +58,8 @@ def boids(folder: Path, count: int, backends: list[str]) -> None:
         teem("run", "boids", "--steps", 1, "--save", ours, *setup)
         for peer in peers[backend]:
             steps = max(5, min(100, (3_000_000 if software or backend == "cpu" else 300_000_000) // count))
-            script, choice = ("cub_peer.py", "boids") if peer == "cub" else ("peer_boids.py", peer)
-            their_ms = peer_ms(peer, script, choice, settled, box, steps, theirs)
+            script = ["cub_peer.py", "boids"] if peer == "cub" else ["peer_steps.py", "flock", peer]
+            their_ms = peer_ms(peer, *script, settled, box, steps, theirs)
             if their_ms is None:
                 continue
             check_step(np.load(settled), np.load(ours), np.load(theirs), box)
@@ -156,11 +147,11 @@ def henad_ms(model: str) -> float:
 
 
 def main() -> None:
-    everything = ["boids", "circles", "pairs", "nearest", "life", "primitives"]
+    everything = ["boids", "circles", "fluid", "pairs", "nearest", "life", "primitives"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"some of {everything}")
     parser.add_argument("--counts", default="10000,100000,1000000", help="the sizes of flocks")
-    parser.add_argument("--backends", default="gpu,cpu", help="where the flocks run")
+    parser.add_argument("--backends", default="gpu,cpu", help="where the flocks and the fluid run")
     parser.add_argument("--check", nargs=2, metavar=("FILE", "RADIUS"), help="only compare a CSV's pairs with SciPy's")
     arguments = parser.parse_args()
     workloads = arguments.workloads or everything
@@ -176,6 +167,8 @@ def main() -> None:
             boids(Path(name), int(count), arguments.backends.split(","))
         if "circles" in workloads:
             circles(Path(name))
+        if "fluid" in workloads:
+            fluid(Path(name), arguments.backends.split(","))
         if "pairs" in workloads:
             pairs(Path(name))
         if "nearest" in workloads:

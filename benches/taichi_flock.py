@@ -6,63 +6,32 @@ from typing import Any
 import numpy as np
 import taichi as ti
 from numpy.typing import NDArray
+from taichi_grid import Grid
 
 
-def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[int], None], Callable[[], NDArray[Any]]]:
+def start(state: NDArray[Any], box: str, device: str) -> tuple[Callable[[int], None], Callable[[], NDArray[Any]]]:
     ti.init(arch=getattr(ti, device), enable_fallback=False, log_level=ti.ERROR)
-    count, side, half = len(state), int(box / 1.2) + 2, box / 2
-    cells = side**3
+    count, side, half = len(state), int(float(box) / 1.2) + 2, float(box) / 2
+    grid = Grid(count, -0.6 * side, 1.2, [side] * 3)
     pos, vel, spos, svel = (ti.Vector.field(3, ti.f32, count) for _ in range(4))
-    ids, sids, rank = (ti.field(ti.i32, count) for _ in range(3))
-    start, rows = ti.field(ti.i32, cells + 1), ti.field(ti.i32, side * side)
+    ids, sids = ti.field(ti.i32, count), ti.field(ti.i32, count)
     pos.from_numpy(state[:, :3].copy())
     vel.from_numpy(state[:, 3:6].copy())
     ids.from_numpy(np.arange(count, dtype=np.int32))
 
-    @ti.func
-    def cell_of(p: ti.math.vec3) -> ti.math.ivec3:
-        return ti.math.clamp(ti.floor(p / 1.2 + side / 2, ti.i32), 0, side - 1)
-
-    @ti.func
-    def key_of(p: ti.math.vec3) -> ti.i32:
-        c = cell_of(p)
-        return c.x + side * (c.y + side * c.z)
-
     @ti.kernel
-    def advance():  # type: ignore[no-untyped-def]  # Taichi takes `-> None` for a result.
-        for c in range(cells):
-            start[c] = 0
+    def advance():  # type: ignore[no-untyped-def]
+        grid.build(pos)
         for i in pos:
-            rank[i] = ti.atomic_add(start[key_of(pos[i])], 1)
-        for r in rows:
-            total = 0
-            for x in range(side):
-                total += start[r * side + x]
-            rows[r] = total
-        for _ in range(1):
-            total = 0
-            for r in range(side * side):
-                held = rows[r]
-                rows[r] = total
-                total += held
-            start[cells] = total
-        for r in rows:
-            total = rows[r]
-            for x in range(side):
-                held = start[r * side + x]
-                start[r * side + x] = total
-                total += held
-        for i in pos:
-            to = start[key_of(pos[i])] + rank[i]
+            to = grid.slot_of(i, pos[i])
             spos[to], svel[to], sids[to] = pos[i], vel[i], ids[i]
         for i in pos:
             p, v = spos[i], svel[i]
-            lo, hi = ti.max(cell_of(p) - 1, 0), ti.min(cell_of(p) + 2, side)
+            lo, hi = grid.block_around(p)
             a, n = ti.Vector([0.0, 0.0, 0.0]), 0.0
             for z in range(lo.z, hi.z):
                 for y in range(lo.y, hi.y):
-                    row = side * (y + side * z)
-                    for j in range(start[row + lo.x], start[row + hi.x]):
+                    for j in range(grid.row_start(lo.x, y, z), grid.row_start(hi.x, y, z)):
                         d = spos[j] - p
                         d2 = d.dot(d)
                         if d2 < 1.44 and d2 > 0 and d.dot(v) > 0:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Vectors: Any = wp.array(dtype=wp.vec3)
 
 
-def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[int], None], Callable[[], NDArray[Any]]]:
+def start(state: NDArray[Any], box: str, device: str) -> tuple[Callable[[int], None], Callable[[], NDArray[Any]]]:
     wp.config.quiet = True
     wp.init()
     wp.set_device(device)
@@ -41,14 +41,14 @@ def flock(state: NDArray[Any], box: float, device: str) -> tuple[Callable[[int],
         vel2[i] = moved
         pos2[i] = p + moved / 60.0
 
-    side = int(box / 1.2) + 2
+    side = int(float(box) / 1.2) + 2
     grid = wp.HashGrid(side, side, side)
     arrays = [wp.array(state[:, c : c + 3].copy(), dtype=wp.vec3) for c in (0, 3, 0, 3)]
 
     def run(steps: int) -> None:
         for _ in range(steps):
             grid.build(arrays[0], 1.2)
-            wp.launch(advance, len(state), [grid.id, box / 2, *arrays])
+            wp.launch(advance, len(state), [grid.id, float(box) / 2, *arrays])
             arrays[:] = arrays[2:] + arrays[:2]
         wp.synchronize()
 
