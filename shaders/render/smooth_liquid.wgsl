@@ -2,7 +2,6 @@
 
 const TAPS = 6;
 // In radii.
-const REACH = 2.5;
 const STEP_IN_DEPTH = 4.0;
 
 var<uniform> smoothing: Smoothing;
@@ -23,7 +22,7 @@ fn smooth_liquid(@builtin(global_invocation_id) id: vec3u) {
     var weights = 1.0;
     for (var tap = 1; tap < select(0, TAPS + 1, own.r > 0.0); tap++) {
         let part = f32(tap) / f32(TAPS);
-        let offset = vec2i(smoothing.axis) * i32(min(part * REACH * pixels_in_radius, 256.0) + 0.5);
+        let offset = vec2i(smoothing.axis) * i32(min(part * smoothing.reach * pixels_in_radius, 256.0) + 0.5);
         let before = textureLoad(rough, max(pixel - offset, vec2(0)), 0);
         let after = textureLoad(rough, min(pixel + offset, vec2i(size) - 1), 0);
         // Taps go in pairs, so that a slope stays a slope up to its edge.

@@ -14,9 +14,11 @@ use crate::{Result, gpu_struct};
 const MOST_PIXELS: f32 = 1280.0 * 720.0;
 /// In radii, behind the eye. Agrees with `liquid.wgsl`.
 const NO_LIQUID: f64 = -60_000.0;
+/// Of each blur, in radii. The last fills the gaps between the taps of the others.
+const REACHES: [f32; 3] = [2.5, 2.5, 0.5];
 
 gpu_struct! {
-    struct Smoothing { clip_from_eye: Mat4, axis: UVec2, radius: f32 }
+    struct Smoothing { clip_from_eye: Mat4, axis: UVec2, radius: f32, reach: f32 }
     struct Liquid { clip_from_eye: Mat4, eye_from_clip: Mat4, color: Vec4, radius: f32 }
 }
 
@@ -79,9 +81,10 @@ impl Canvas<'_, '_> {
         layer.painter.render(&mut self.recorder.render_pass(pass));
 
         let (clip_from_eye, radius, mut latest) = (view.projection, look.size, &layer.splats);
-        for (smoothed, axis) in layer.smoothed.iter().zip(UVec2::AXES).cycle().take(4) {
+        let passes = REACHES.into_iter().flat_map(|reach| UVec2::AXES.map(|axis| (reach, axis)));
+        for ((reach, axis), smoothed) in passes.zip(layer.smoothed.iter().cycle()) {
             let bindings = (Bindings::new().texture("rough", latest).texture("smoothed", smoothed))
-                .value("smoothing", &Smoothing { clip_from_eye, axis, radius });
+                .value("smoothing", &Smoothing { clip_from_eye, axis, radius, reach });
             self.recorder.dispatch(&layer.smooth, view.size.element_product(), &bindings)?;
             latest = smoothed;
         }
