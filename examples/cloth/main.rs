@@ -1,4 +1,4 @@
-//! A cloth of 128 by 128 points drapes over a ring. A ball then rises through the ring and tears it.
+//! A cloth of 128 by 128 points drapes over a ring. A ball is then shot through the ring, and tears it.
 //!
 //!     cargo run --release --example cloth [-- --steps N]
 
@@ -67,7 +67,8 @@ pub(crate) fn start(gpu: &Gpu) -> teem::Result<WorldShow<Settings>> {
 
     let scenery = world.scenery();
     let shapes = [ring()?, vec![Obstacle::Capsule { ends: [Vec3::ZERO; 2], radius: 0.4 }]];
-    let ball_at = |seconds: f32| Pose::at(vec3(0.0, (4.0 * seconds - 9.0).clamp(-1.0, 2.0), 0.0));
+    let ball_at =
+        |seconds: f32| Pose::at(vec3(0.0, (30.0 * (seconds - 1.0)).clamp(-1.0, 1.3), 0.0));
     let mut meshes = Vec::new();
     for (shape, pose) in shapes.iter().zip([Pose::default(), ball_at(0.0)]) {
         world.add_body(scenery, &Body::new(shape)?, pose)?;
@@ -103,6 +104,6 @@ pub(crate) fn start(gpu: &Gpu) -> teem::Result<WorldShow<Settings>> {
 }
 
 fn main() -> teem::Result<()> {
-    Viewer { steps: 160, limits: Some(Default::default()), ..Viewer::new("cloth") }
+    Viewer { steps: 68, limits: Some(Default::default()), ..Viewer::new("cloth") }
         .launch_blocking(start)
 }
