@@ -41,6 +41,7 @@ impl Gpu {
 
     /// As [`Gpu::wait_for`], on another thread. A browser polls by itself.
     pub(super) async fn poll_until(&self, index: Option<SubmissionIndex>) -> Result<()> {
+        self.flush();
         if cfg!(target_family = "wasm") {
             return Ok(());
         }

@@ -1,9 +1,11 @@
 //! Submitting work of teem's own.
 
+use std::sync::Mutex;
+
 use futures_channel::oneshot;
 
 use super::recorder::Submission;
-use super::{Buffer, Gpu, GpuType, Kernel, Recorder};
+use super::{Buffer, Gpu, GpuType, Kernel, Recorder, lock};
 use crate::Result;
 
 /// Work that has been submitted.
@@ -28,7 +30,24 @@ impl Submitted {
     }
 }
 
+#[derive(Default)]
+struct Deferred(Mutex<Vec<wgpu::CommandBuffer>>);
+
 impl Gpu {
+    /// Keeps recorded work until [`Gpu::flush`], or until a call that submits or waits. It suits
+    /// a host that records steps on one thread while another still draws the last frame.
+    pub fn defer(&self, encoder: wgpu::CommandEncoder) {
+        lock(&self.shared::<Deferred>().0).push(encoder.finish());
+    }
+
+    /// Submits the deferred work, in order. It never waits.
+    pub fn flush(&self) {
+        let commands = std::mem::take(&mut *lock(&self.shared::<Deferred>().0));
+        if !commands.is_empty() {
+            self.calling_back(|| self.queue().submit(commands));
+        }
+    }
+
     /// Records into a new encoder and submits it. Resolves when the device has finished, and what
     /// was read back has arrived. The recorder's long searches, and long runs of its passes, go in
     /// several submits. What is recorded straight into its encoder does not.
@@ -49,6 +68,7 @@ impl Gpu {
         &self,
         record: impl FnOnce(&mut Recorder) -> Result<R>,
     ) -> Result<(R, Submitted)> {
+        self.flush();
         let mut encoder = self.device().create_command_encoder(&Default::default());
         let mut recorder = Recorder::new(self, &mut encoder);
         recorder.submission = Some(Submission::default());
