@@ -6,6 +6,7 @@ var<private> my_record: storage_Packed;
 
 fn my_handle() -> Handle { return storage_handle_of(my_record); }
 fn step_number() -> u32 { return kernel_context.step_number; }
+fn step_length() -> f32 { return kernel_context.step_length; }
 fn disable() { round_marks |= ENTITY_DISABLED; }
 
 fn despawn() {

@@ -23,7 +23,7 @@ use crate::gpu::{Bindings, GpuType, Shader, Source};
 /// | `despawn()` | it takes no further turn, and leaves as the step ends |
 /// | `disable()` | it takes no further turn, and later builds leave it out |
 /// | `random(stream) -> f32`, `random_bits(stream) -> u32` | one number for each entity, step, run of a kernel and stream |
-/// | `my_handle() -> Handle`, `step_number() -> u32` | |
+/// | `my_handle() -> Handle`, `step_number() -> u32`, `step_length() -> f32` | |
 /// | `same_handle(a, b)`, `is_somebody(handle)` | |
 #[must_use]
 pub struct KernelBuilder<'a, P = ()> {

@@ -1,9 +1,11 @@
 //! The call that adds links to a world.
 
-use super::parts::LinksPart;
-use super::{Pool, World};
+use glam::UVec2;
+
+use super::parts::{LinksPart, Parts};
+use super::{Pool, PoolName, World};
 use crate::entities::{Handle, Packing, PoolDesc};
-use crate::gpu::GpuType;
+use crate::gpu::{Buffer, Count, GpuType, Recorder};
 use crate::{Error, Result};
 
 impl World {
@@ -40,6 +42,25 @@ impl World {
         let pool = self.pool(PoolDesc::default())?;
         self.parts.links.push(part);
         Ok(pool)
+    }
+
+    /// For each link, the index of its `a` and of its `b`, which must be in these pools.
+    pub(crate) fn link_ends<L>(
+        &mut self,
+        recorder: &mut Recorder,
+        links: Pool<L>,
+        ends: [Option<PoolName>; 2],
+    ) -> Result<(Buffer<UVec2>, Count)> {
+        let (index, Parts { links, pools, .. }) = (links.0.index_in(self.id)?, &mut self.parts);
+        let suits = |part: &&mut LinksPart| {
+            part.pool == index && part.ends.map(|pool| Some((self.id, pool))) == ends
+        };
+        let part = links.iter_mut().find(suits).ok_or_else(|| {
+            Error::Input(
+                "links are drawn between instances of the pools of their `a` and `b`".into(),
+            )
+        })?;
+        Ok((part.find_ends(recorder, pools)?, pools[index].raw.count()))
     }
 
     /// If `pool` is of links, refuses any of these whose end the host knows to be gone.

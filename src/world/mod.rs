@@ -28,6 +28,7 @@
 //! # Ok::<(), teem::Error>(())
 //! ```
 
+mod answer;
 mod boards;
 mod builder;
 mod checkpoint;
@@ -39,6 +40,7 @@ mod links;
 mod names;
 mod part;
 mod parts;
+mod questions;
 mod reload;
 mod room;
 mod run;
@@ -48,11 +50,14 @@ mod scenery;
 mod state;
 mod step;
 
+pub use answer::Answer;
 pub use builder::KernelBuilder;
 pub use checkpoint::{Checkpoint, SavedPool};
+pub(crate) use names::PoolName;
 pub use names::{
     EntityKernel, Events, Pool, PoolColliders, PoolContacts, PoolGrid, WorldBoard, WorldScenery,
 };
 pub use parts::ContactEvent;
+pub use questions::{Overlaps, RayHit, SceneryRayHit};
 pub use state::World;
 pub use step::{EntityReadback, Step};

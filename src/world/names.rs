@@ -62,3 +62,12 @@ names! {
     /// The contacts of one set of colliders or two. Made by [`World::contacts`](super::World::contacts).
     PoolContacts<Unused = ()>;
 }
+
+/// A pool of any type: its world, and its index there.
+pub(crate) type PoolName = (u32, usize);
+
+impl<T> Pool<T> {
+    pub(crate) fn name(self) -> PoolName {
+        (self.0.world, self.0.index)
+    }
+}

@@ -31,9 +31,10 @@ impl World {
             let ours = self.parts.each().filter(|part| part.kind() == kind).count();
             Error::check_saved(&format!("number of {kind}s"), saved, ours)?;
         }
-        for pool in 0..self.parts.pools.len() {
+        let names = Vec::from_iter(self.parts.named().into_iter().map(|(name, _)| name));
+        for (pool, (kind, number)) in names.into_iter().enumerate().take(self.parts.pools.len()) {
             // The kernel that bore them need not be in this world.
-            if checkpoint.has(&format!("pool{pool}.extensions")) {
+            if checkpoint.has(&format!("{kind}{number}.extensions")) {
                 self.extend_keys(pool)?;
             }
         }

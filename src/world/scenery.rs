@@ -12,7 +12,7 @@ impl World {
         WorldScenery::new(self.id, self.parts.others.len() - 1)
     }
 
-    fn scenery_part(&mut self, scenery: WorldScenery) -> Result<&mut SceneryPart> {
+    pub(super) fn scenery_part(&mut self, scenery: WorldScenery) -> Result<&mut SceneryPart> {
         Ok(self.parts.other(scenery.0.index_in(self.id)?))
     }
 
@@ -26,6 +26,11 @@ impl World {
     /// Moves a body. Each kernel's sweeps cover the motion since that kernel's last run.
     pub fn move_body(&mut self, scenery: WorldScenery, body: u32, pose: Pose) -> Result<()> {
         self.scenery_part(scenery)?.place(body, pose, true)
+    }
+
+    /// Takes a body's obstacles out of the scenery. The others keep their numbers.
+    pub fn remove_body(&mut self, scenery: WorldScenery, body: u32) -> Result<()> {
+        self.scenery_part(scenery)?.remove(body)
     }
 
     /// Where a body is.

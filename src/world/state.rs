@@ -5,9 +5,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use super::kernel::Program;
 use super::part::Snapshot;
 use super::parts::{PartName, Parts, PoolPart, StepClock};
+use super::questions::Questions;
 use super::saved_resources::SavedResources;
 use super::{Events, Pool};
 use crate::entities::{Headroom, Packing, PoolDesc, RawPool};
+use crate::error::{Short, ensure};
 use crate::gpu::{Gpu, GpuType, UndoLog};
 use crate::{Error, Result};
 
@@ -18,6 +20,8 @@ pub struct World {
     pub(super) gpu: Gpu,
     pub(super) id: u32,
     pub(super) headroom: u32,
+    step_length: f32,
+    pub(super) questions: Questions,
     pub(super) parts: Parts,
     pub(super) programs: Vec<Program>,
     pub(super) undo_log: UndoLog<Vec<(PartName, Snapshot)>>,
@@ -32,6 +36,8 @@ impl World {
             gpu: gpu.clone(),
             id: WORLDS.fetch_add(1, Ordering::Relaxed),
             headroom: Headroom::DEFAULT,
+            step_length: 1.0 / 60.0,
+            questions: Questions::default(),
             parts: Parts { clock: StepClock::new(seed), ..Default::default() },
             programs: Vec::new(),
             undo_log: UndoLog::default(),
@@ -49,6 +55,22 @@ impl World {
         self.parts.clock.steps
     }
 
+    /// The seconds that a step stands for, which kernels have as `step_length()`.
+    pub fn step_length(&self) -> f32 {
+        self.step_length
+    }
+
+    /// Changes that from 1/60, for the steps from here on. Like a kernel's parameters, it is not saved.
+    pub fn set_step_length(&mut self, seconds: f32) -> Result<()> {
+        ensure!(
+            seconds > 0.0 && seconds.is_finite(),
+            "a step's length must be above 0 and finite, not {}; to pause, make no steps",
+            Short(seconds)
+        );
+        self.step_length = seconds;
+        Ok(())
+    }
+
     /// Adds an empty pool.
     pub fn pool<T: GpuType>(&mut self, desc: PoolDesc) -> Result<Pool<T>> {
         let index = self.parts.pools.len();
@@ -56,6 +78,11 @@ impl World {
             RawPool::new(&self.gpu, Packing::new(T::LAYOUT), &desc, self.parts.clock.seed, index)?;
         self.parts.pools.push(PoolPart::new(raw));
         Ok(Pool::new(self.id, index))
+    }
+
+    /// The same, for what is only for the eye: a checkpoint need not have it, nor its world.
+    pub(crate) fn pool_of_effects<T: GpuType>(&mut self, desc: PoolDesc) -> Result<Pool<T>> {
+        self.pool(desc).inspect(|pool| self.parts.pools[pool.0.index].is_of_effects = true)
     }
 
     /// Adds a queue. `capacity` is a hint of how many events a step will have.

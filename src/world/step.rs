@@ -1,13 +1,11 @@
 //! One step: the host's changes, the caller's builds and kernels, and then births and deaths.
 
-use std::marker::PhantomData;
-
 use super::parts::StepClock;
 use super::saved_resources::SavedResources;
-use super::{EntityKernel, Pool, World};
+use super::{Answer, EntityKernel, Pool, World};
 use crate::Result;
 use crate::entities::{Entity, Handle, Headroom, Packing};
-use crate::gpu::{Bindings, Buffer, Column, GpuType, Params, Readback, Recorder};
+use crate::gpu::{Bindings, Buffer, Column, GpuType, Params, Recorder};
 
 /// A step that is being recorded. Its calls take effect in order.
 pub struct Step<'a, 'encoder> {
@@ -127,7 +125,8 @@ impl<'encoder> Step<'_, 'encoder> {
 
     fn run_program(&mut self, index: usize, bindings: Bindings) -> Result<()> {
         self.protect_all(|world| world.programs[index].written(&bindings))?;
-        self.world.programs[index].run(self.recorder, &mut self.world.parts, index, bindings)
+        let (length, World { programs, parts, .. }) = (self.world.step_length(), &mut *self.world);
+        programs[index].run(self.recorder, parts, index, length, bindings)
     }
 
     /// Has [`World::run`] put `buffer` back as it is now, should it have to run steps again. Call
@@ -164,36 +163,12 @@ impl<'encoder> Step<'_, 'encoder> {
     pub fn read<T: GpuType>(&mut self, pool: Pool<T>, handle: Handle) -> Result<EntityReadback<T>> {
         let (index, parts) = (pool.0.index_in(self.world.id)?, &mut self.world.parts);
         parts.write_back(self.recorder, index)?;
-        Ok(EntityReadback {
-            record: parts.pools[index].raw.fetch(self.recorder, handle)?,
-            value: PhantomData,
-        })
+        let unpack = |record: Vec<u32>| {
+            Packing::new(T::LAYOUT).unpack(&record).pop().filter(|it| it.handle != Handle::NONE)
+        };
+        Ok(Answer::new(parts.pools[index].raw.fetch(self.recorder, handle)?, unpack))
     }
 }
 
-/// An entity on its way to the host. Made by [`Step::read`].
-pub struct EntityReadback<T> {
-    record: Readback<u32>,
-    value: PhantomData<T>,
-}
-
-impl<T: GpuType> EntityReadback<T> {
-    /// `None` until the answer has arrived. The answer is `None` if the entity was gone.
-    pub fn try_take(&mut self) -> Result<Option<Option<Entity<T>>>> {
-        Ok(self.record.try_take()?.map(Self::unpack))
-    }
-
-    /// Resolves to the entity, or to `None` if it was gone. Submit the encoder first.
-    pub async fn wait(self) -> Result<Option<Entity<T>>> {
-        self.record.wait().await.map(Self::unpack)
-    }
-
-    /// The blocking twin of [`EntityReadback::wait`].
-    pub fn wait_blocking(self) -> Result<Option<Entity<T>>> {
-        pollster::block_on(self.wait())
-    }
-
-    fn unpack(record: Vec<u32>) -> Option<Entity<T>> {
-        Packing::new(T::LAYOUT).unpack(&record).pop().filter(|entity| entity.handle != Handle::NONE)
-    }
-}
+/// An entity on its way to the host, which is `None` if it was gone. Made by [`Step::read`].
+pub type EntityReadback<T> = Answer<Option<Entity<T>>>;

@@ -221,6 +221,11 @@ impl Colliders {
             .source(queries.instance(name))
     }
 
+    /// [`Colliders::wgsl`], and a source that may use `WIDEN` and `NARROW`.
+    pub(crate) fn wgsl_with(&self, name: &str, source: crate::gpu::Source) -> Shader {
+        self.wgsl(name).source(self.format.in_dimensions(source))
+    }
+
     /// The bindings for [`Colliders::wgsl`] of the same name. Get them after each build.
     pub fn bindings(&self, name: &str) -> Bindings {
         Bindings::new()

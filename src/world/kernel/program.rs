@@ -134,6 +134,7 @@ impl Program {
         recorder: &mut Recorder,
         parts: &mut Parts,
         index: usize,
+        step_length: f32,
         bindings: Bindings,
     ) -> Result<()> {
         self.last_bindings = bindings;
@@ -158,8 +159,11 @@ impl Program {
             bindings = bindings.and(&board.bindings(recorder.gpu(), name, deposits(name))?);
         }
         for (name, scenery) in &spec.scenery {
-            bindings =
-                bindings.and(&parts.other::<SceneryPart>(*scenery).bind(recorder, index, name)?);
+            bindings = bindings.and(&parts.other::<SceneryPart>(*scenery).bind(
+                recorder,
+                Some(index),
+                name,
+            )?);
         }
         let (event_run, ring) = if self.kernel.uses_teems("event_ring") {
             parts.events.open_run()?
@@ -177,6 +181,7 @@ impl Program {
             claims: opened.claims,
             random_key: random.key(),
             step_number: step as u32,
+            step_length,
             is_in_grid: (pool.is_in_grid || grid_reads_pool).into(),
             own_header: parts.scratch.outboxes[own].header,
             event_run,

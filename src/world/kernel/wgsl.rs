@@ -21,6 +21,7 @@ gpu_struct! {
         pub claims: ClaimRegions,
         pub random_key: UVec2,
         pub step_number: u32,
+        pub step_length: f32,
         pub is_in_grid: u32,
         /// The header of the kernel's own pool in the scratch words.
         pub own_header: u32,

@@ -31,6 +31,7 @@ pub(in crate::world) struct LinksPart {
     /// The departures from those pools, and the arrivals of links, when dead links were last removed.
     pruned_at: [u64; 3],
     link_ends: Buffer<UVec2>,
+    unused_count: Option<GpuCount>,
     /// For each end's pool. If both are one pool, the first serves both.
     by_entity: [Option<Adjacency>; 2],
     dead_links: Buffer<UVec2>,
@@ -66,6 +67,7 @@ impl LinksPart {
             listed_at: None,
             pruned_at: [0; 3],
             link_ends: Buffer::new(gpu, "links", 0)?,
+            unused_count: None,
             by_entity: [None, None],
             dead_links: Buffer::new(gpu, "counters", 1)?,
             readbacks: ReadbackQueue::default(),
@@ -166,6 +168,23 @@ impl LinksPart {
                 .count(format!("{name}_count"), &raw.count());
         }
         Ok((kernel(kernels).clone(), bindings))
+    }
+
+    /// Finds the index of each link's two ends, outside a step. All three pools must hold their own records.
+    pub fn find_ends(
+        &mut self,
+        recorder: &mut Recorder,
+        pools: &[PoolPart],
+    ) -> Result<Buffer<UVec2>> {
+        let (listed_at, links) = (self.listed_at, pools[self.pool].raw.count());
+        let (find_ends, bindings) = self.search(recorder, pools, 0, 0, |it| &it.find_ends)?;
+        // No step would undo this if its encoder were dropped.
+        self.listed_at = self.listed_at.filter(|_| self.listed_at == listed_at);
+        self.link_ends.reserve(recorder.gpu(), "links", links.max())?;
+        let unused = made(&mut self.unused_count, || GpuCount::new(recorder.gpu(), 0))?;
+        let bindings =
+            bindings.buffer("link_ends", &self.link_ends).buffer("end_count", &unused.launch);
+        recorder.dispatch(&find_ends, &links, &bindings).map(|()| self.link_ends.clone())
     }
 
     /// Binds the links of each entity of `pool` as `name`. All three pools must hold their own records.

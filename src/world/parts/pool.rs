@@ -9,6 +9,7 @@ use crate::{Error, Result};
 
 pub(in crate::world) struct PoolPart {
     pub raw: RawPool,
+    pub is_of_effects: bool,
     /// The pools whose kernels spawn into it, and itself if any do.
     pub parents: Vec<usize>,
     /// The grid whose slots are the pool's indices, if one has been built in this step.
@@ -31,6 +32,7 @@ impl PoolPart {
     pub fn new(raw: RawPool) -> Self {
         Self {
             raw,
+            is_of_effects: false,
             parents: Vec::new(),
             sorted_by: None,
             is_in_grid: false,
@@ -92,7 +94,7 @@ pub(in crate::world) fn record_name(pool: usize) -> String {
 
 impl Part for PoolPart {
     fn kind(&self) -> &'static str {
-        "pool"
+        if self.is_of_effects { "effects" } else { "pool" }
     }
 
     fn poll(&mut self) -> Result<()> {
@@ -164,6 +166,9 @@ impl Part for PoolPart {
     }
 
     fn load(&mut self, gpu: &Gpu, name: &str, checkpoint: &Checkpoint) -> Result<Loading<'_>> {
+        if self.is_of_effects && !checkpoint.has(name) {
+            return Ok(Box::new(|_| Ok(())));
+        }
         let records = checkpoint.records(name, &self.raw.storage.packing)?;
         self.raw.check_room_for(gpu, (records.len() / self.raw.storage.packing.words()) as u64)?;
         let (seed, counters) = (checkpoint.number("seed")?, checkpoint.pool_counters(name)?);

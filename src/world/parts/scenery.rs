@@ -53,6 +53,12 @@ impl SceneryPart {
         Ok(self.bodies.len() as u32 - 1)
     }
 
+    pub fn remove(&mut self, body: u32) -> Result<()> {
+        self.pose(body)?;
+        (self.bodies[body as usize], self.uploaded) = (Body::new(&[])?, None);
+        Ok(())
+    }
+
     pub fn pose(&self, body: u32) -> Result<Pose> {
         let bodies = self.bodies.len();
         ensure!((body as usize) < bodies, "there is no body {body} in scenery of {bodies}");
@@ -68,10 +74,16 @@ impl SceneryPart {
         Ok(())
     }
 
-    /// Binds it as `name`, for a run of the kernel with this index.
-    pub fn bind(&mut self, recorder: &mut Recorder, kernel: usize, name: &str) -> Result<Bindings> {
+    /// Binds it as `name`, for a run of the kernel with this index, or else as if nothing had moved.
+    pub fn bind(
+        &mut self,
+        recorder: &mut Recorder,
+        kernel: Option<usize>,
+        name: &str,
+    ) -> Result<Bindings> {
         let Placement { poses, at_last_run } = &mut self.placement;
-        let earlier = at_last_run.insert(kernel, poses.clone()).unwrap_or_default();
+        let earlier =
+            kernel.and_then(|kernel| at_last_run.insert(kernel, poses.clone())).unwrap_or_default();
         let table = |roots: &[u32]| -> Vec<UVec4> {
             let row = |(body, (now, &root)): (usize, (&Pose, &u32))| {
                 let last = earlier.get(body).unwrap_or(now);
