@@ -12,7 +12,11 @@ struct Instance {
     velocity: vec3f,
     size: vec3f,
     color: vec4f,
+    // A quaternion, or zero if it has none.
+    rotation: vec4f,
     forward: vec3f,
+    top: vec3f,
+    end: vec3f,
     is_shown: bool,
 }
 
@@ -24,11 +28,17 @@ fn direction_or(vector: vec3f, otherwise: vec3f) -> vec3f {
 }
 
 fn instance_of(fields: Fields) -> Instance {
-    var it = Instance(vec3(0.0), vec3(0.0), vec3(-1.0), manner.color, vec3(0.0), true);
+    var it = Instance(vec3(0.0), vec3(0.0), vec3(-1.0), manner.color, vec4(0.0), vec3(0.0), manner.top, vec3(0.0), true);
     READ_FIELDS
-    it.position += manner.offset - it.velocity * manner.speed * sight.lag;
+    let shift = manner.offset - it.velocity * manner.speed * sight.lag;
+    it.position += shift;
+    it.end += shift;
     it.size = select(it.size, vec3(manner.size), it.size.x < 0.0) * manner.stretch;
     it.forward = direction_or(manner.facing + it.velocity * manner.by_velocity - it.position * manner.by_position, vec3(1.0, 0.0, 0.0));
+    if any(it.rotation != vec4(0.0)) {
+        it.forward = rotate(normalize(it.rotation), vec3(1.0, 0.0, 0.0));
+        it.top = rotate(normalize(it.rotation), vec3(0.0, 0.0, 1.0));
+    }
     it.is_shown = it.is_shown && it.size.x > 0.0 && it.color.a > 0.0 && all_finite(it.position);
 
     let lean = it.forward * manner.tint_by_heading + it.position * manner.tint_by_place;

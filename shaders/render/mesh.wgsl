@@ -8,7 +8,7 @@ struct MeshPoint {
 @vertex
 fn place_mesh(fields: Fields, @location(0) position: vec3f, @location(1) normal: vec3f, @location(2) color: vec4f) -> MeshPoint {
     let it = instance_of(fields);
-    let left = direction_or(cross(manner.top, it.forward), normalize(cross(manner.top.yzx + vec3(0.1, 0.2, 0.3), it.forward)));
+    let left = direction_or(cross(it.top, it.forward), normalize(cross(it.top.yzx + vec3(0.1, 0.2, 0.3), it.forward)));
     let rock = manner.wobble.x * sin(3.0 * manner.wobble.y);
     let rocked = mat3x3(cos(rock), sin(rock), 0.0, -sin(rock), cos(rock), 0.0, 0.0, 0.0, 1.0);
     let turn = rocked * mat3x3(it.forward, left, cross(it.forward, left));

@@ -18,7 +18,7 @@ struct QuadPoint {
 
 // The square reaches `reach` radii and `margin` pixels from the centre, with its +x along `across`.
 fn place_quad(it: Instance, vertex: u32, reach: f32, margin: f32, across: vec2f) -> QuadPoint {
-    let pixel = sight.pixel * (sight.clip_from_world * vec4(it.position, 1.0)).w;
+    let pixel = pixel_at(it.position);
     let radius = max(it.size.x, LEAST_RADIUS * pixel);
     let at = quad_corner(vertex) * (reach + margin * pixel / radius);
     let turned = radius * (at.x * across + at.y * vec2(-across.y, across.x));

@@ -76,7 +76,7 @@ impl View {
         }
     }
 
-    fn is_flat(&self) -> bool {
+    pub(super) fn is_flat(&self) -> bool {
         self.projection.z_axis.w == 0.0
     }
 }

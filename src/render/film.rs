@@ -135,6 +135,11 @@ impl Film {
         &self.gpu
     }
 
+    /// What draws on it, as for [`Painter::pick`].
+    pub fn painter(&mut self) -> &mut Painter {
+        &mut self.painter
+    }
+
     /// Its width and height.
     pub fn size(&self) -> UVec2 {
         UVec2::new(self.picture.texture().width(), self.picture.texture().height())

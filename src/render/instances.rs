@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Quat, UVec2, Vec2, Vec3, Vec4};
 use wgpu::VertexFormat::{self, Float32, Float32x2, Float32x3, Float32x4, Uint32, Unorm8x4};
 
 use super::painter::Amount;
+use crate::entities::Flag;
 use crate::error::ensure;
-use crate::gpu::{Buffer, Column, Count, GpuType, Layout, LayoutKind};
-use crate::world::{Pool, World};
-use crate::{Error, Result};
+use crate::gpu::{Bindings, Buffer, Column, Count, GpuType, Layout, LayoutKind, Shader, library};
+use crate::world::{Pool, PoolName, World};
+use crate::{Error, Result, gpu_struct};
 
 /// Things to draw, by the names of their fields. Making it costs nothing, so make it each frame,
 /// after the steps: a pool moves when it grows.
@@ -19,11 +20,14 @@ pub struct Instances {
     /// Each with the WGSL that takes it from `read` into the instance `it`.
     pub(super) attributes: Vec<(&'static str, VertexFormat, u32)>,
     pub(super) amount: Amount,
+    /// The pool that they are, with its struct.
+    pub(super) pool: Option<(PoolName, &'static Layout)>,
+    pub(super) fading: Vec2,
 }
 
 #[derive(Clone)]
 pub(super) struct Records {
-    pub buffer: wgpu::Buffer,
+    pub words: Buffer<u32>,
     /// The byte at which the first starts.
     pub start: u64,
     pub stride: u32,
@@ -53,6 +57,30 @@ const COLOR: Role = &[
     (u32::LAYOUT, Unorm8x4, "it.color *= read"),
 ];
 
+const ROTATION: Role = &[
+    (Quat::LAYOUT, Float32x4, "it.rotation = read"),
+    (f32::LAYOUT, Float32, "it.rotation = rotation_about(vec3(0.0, 0.0, 1.0), read.x)"),
+];
+const END: Role = &[
+    (Vec3::LAYOUT, Float32x3, "it.end = read.xyz"),
+    (Vec2::LAYOUT, Float32x2, "it.end = read.xyz"),
+];
+const TIME: Role =
+    &[(f32::LAYOUT, Float32, "it.color.a *= 1.0 - (manner.fading.x - read.x) * manner.fading.y")];
+
+gpu_struct! {
+    /// Where a kernel finds instances. Each field is its first word and how many it has, which may be 0.
+    struct InstanceLayout {
+        position: UVec2,
+        velocity: UVec2,
+        size: UVec2,
+        color: UVec2,
+        start: u32,
+        stride: u32,
+        is_pool: u32,
+    }
+}
+
 /// The fields of `T`, each at the byte that `place` gives it.
 fn fields_of<T: GpuType>(
     mut place: impl FnMut(&Layout) -> usize,
@@ -69,11 +97,16 @@ fn fields_of<T: GpuType>(
 impl Instances {
     /// One thing at the origin, for [`Look::offset`](super::Look::offset) to place.
     pub fn one() -> Self {
-        Self { records: None, attributes: Vec::new(), amount: Amount::First(1.into()) }
+        let amount = Amount::First(1.into());
+        Self { records: None, attributes: Vec::new(), amount, pool: None, fading: Vec2::ZERO }
     }
 
     /// The enabled entities of a pool, at their `Vec2` or `Vec3` field `position`.
     pub fn of_pool<T: GpuType>(world: &World, pool: Pool<T>, position: &str) -> Result<Self> {
+        Self::unplaced(world, pool)?.with(position, POSITION)
+    }
+
+    pub(super) fn unplaced<T: GpuType>(world: &World, pool: Pool<T>) -> Result<Self> {
         // A pool has no padding, and its numbers follow its tag.
         let mut end = 4;
         let fields = fields_of::<T>(|field| {
@@ -81,9 +114,9 @@ impl Instances {
             end += 4 * field.leaves().len();
             start
         });
-        let mut instances = Self::over(&world.tags(pool)?, fields)?.with(position, POSITION)?;
+        let mut instances = Self::over(&world.tags(pool)?, fields)?;
         instances.attributes.push(("it.is_shown = read.x < ENTITY_DISABLED", Uint32, 0));
-        Ok(instances)
+        Ok(Self { pool: Some((pool.name(), T::LAYOUT)), ..instances })
     }
 
     /// The first `count` structs of a buffer, at their `Vec2` or `Vec3` field `position`.
@@ -106,21 +139,21 @@ impl Instances {
         column: &Column<T>,
         fields: Vec<(&'static str, &'static Layout, u32)>,
     ) -> Result<Self> {
-        let buffer = column.words.raw().clone();
+        let words = column.words.clone();
         ensure!(
-            buffer.usage().contains(wgpu::BufferUsages::VERTEX),
+            words.raw().usage().contains(wgpu::BufferUsages::VERTEX),
             "a buffer to draw from must be made with the usage VERTEX"
         );
         let records = Records {
-            buffer,
+            words,
             start: 4 * u64::from(column.offset),
             stride: 4 * column.stride,
             fields,
         };
         Ok(Self {
             records: Some(records),
-            attributes: Vec::new(),
             amount: Amount::First(column.count.clone()),
+            ..Self::one()
         })
     }
 
@@ -142,6 +175,53 @@ impl Instances {
     /// Turns them by a `Vec2` or `Vec3`, and moves them smoothly between steps.
     pub fn velocity(self, field: &str) -> Result<Self> {
         self.with(field, VELOCITY)
+    }
+
+    /// Turns meshes and sprites by a `Quat`, or by an `f32` of radians about z.
+    pub fn rotation(self, field: &str) -> Result<Self> {
+        self.with(field, ROTATION)
+    }
+
+    /// The `Vec2` or `Vec3` at which each [`Shape::Line`](super::Shape::Line) ends.
+    pub fn end(self, field: &str) -> Result<Self> {
+        self.with(field, END)
+    }
+
+    /// Fades each out over `seconds` from the time in its `field`.
+    pub(super) fn fading(self, field: &str, now: f32, seconds: f32) -> Result<Self> {
+        Self { fading: Vec2::new(now, seconds.recip()), ..self }.with(field, TIME)
+    }
+
+    /// Leaves them out of what [`Painter::pick`](super::Painter::pick) finds.
+    pub fn unpickable(self) -> Self {
+        Self { pool: None, ..self }
+    }
+
+    /// Functions that read instances in a kernel, as `name`.
+    pub(super) fn wgsl(name: &str) -> Shader {
+        (Shader::new("instances").declare::<InstanceLayout>().declare::<super::painter::Sight>())
+            .define("ENTITY_DISABLED", Flag::Disabled as u32)
+            .source(library!("render/sight.wgsl"))
+            .source(library!("render/read_instances.wgsl").instance(name))
+    }
+
+    /// The bindings for those, but for `sight`.
+    pub(super) fn bindings(&self, name: &str) -> Result<Bindings> {
+        let none = || Error::Input("this needs instances of a pool or of a buffer".into());
+        let records = self.records.as_ref().ok_or_else(none)?;
+        let [position, velocity, size, color] = [POSITION, VELOCITY, SIZE, COLOR].map(|role| {
+            let plays = |wgsl| role.iter().any(|(.., same_role)| wgsl == same_role);
+            let found = self.attributes.iter().find(|(wgsl, ..)| plays(wgsl));
+            found.map_or(UVec2::ZERO, |(_, format, byte)| {
+                UVec2::new(*byte, format.size() as u32) / 4
+            })
+        });
+        let (start, stride) = ((records.start / 4) as u32, records.stride / 4);
+        let is_pool = self.attributes.iter().any(|(_, format, _)| *format == Uint32).into();
+        let layout = InstanceLayout { position, velocity, size, color, start, stride, is_pool };
+        Ok(Bindings::new()
+            .buffer(format!("{name}_words"), &records.words)
+            .value(format!("{name}_layout"), &layout))
     }
 
     /// Draws only these of a buffer's structs.

@@ -55,16 +55,15 @@ impl Canvas<'_, '_> {
     /// takes `color`, `offset`, `speed`, and `size`, for which 0.8 of their spacing is good. Draw it
     /// after what is solid.
     pub fn liquid(&mut self, instances: &Instances, look: &Look) -> Result<()> {
+        self.offer_to_picker(instances, look)?;
         let pixels = self.view.size.as_vec2();
         let scale = (MOST_PIXELS / pixels.element_product()).sqrt().min(1.0);
         let view = super::View { size: (pixels * scale).as_uvec2().max(UVec2::ONE), ..self.view };
-        let layers = &mut self.painter.liquids;
-        if layers.get(self.liquids).is_none_or(|layer| layer.size != view.size) {
-            layers.truncate(self.liquids);
-            layers.push(LiquidLayer::new(self.recorder.gpu(), view.size)?);
+        let new = || LiquidLayer::new(self.recorder.gpu(), view.size);
+        let layer = self.painter.liquids.next(new)?;
+        if layer.size != view.size {
+            *layer = new()?;
         }
-        let layer = &mut layers[self.liquids];
-        self.liquids += 1;
 
         layer
             .painter

@@ -17,9 +17,11 @@ pub enum Shape<'a> {
     Sprite(&'a wgpu::TextureView),
     /// Lit triangles, or lines.
     Mesh(&'a Mesh),
+    /// A line to its [`Instances::end`](super::Instances::end), at least a pixel wide.
+    Line,
 }
 
-/// Which way the +x of a mesh or a sprite points.
+/// Which way the +x of a mesh or a sprite points, unless it has a rotation of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Facing {
     /// Along the instance's velocity, or along +x if it has none.
@@ -68,6 +70,8 @@ pub struct Look<'a> {
     pub dusk: Option<f32>,
     /// Whether it shows through whatever is in front of it.
     pub is_on_top: bool,
+    /// Whether the instances can be seen through. They are then sorted, and drawn from back to front.
+    pub is_transparent: bool,
 }
 
 impl Default for Look<'_> {
@@ -85,6 +89,7 @@ impl Default for Look<'_> {
             wobble: None,
             dusk: None,
             is_on_top: false,
+            is_transparent: false,
         }
     }
 }

@@ -27,13 +27,16 @@
 
 mod boards;
 mod camera;
+mod depth_sort;
 mod film;
 mod instances;
+mod lines;
 mod liquid;
 mod look;
 mod mesh;
 mod obstacles;
 mod painter;
+mod pick;
 mod shapes;
 mod target;
 mod wires;
@@ -41,7 +44,9 @@ mod wires;
 pub use camera::{Camera, Ray, View};
 pub use film::{Film, Image};
 pub use instances::Instances;
+pub use lines::Trails;
 pub use look::{Facing, Look, Shape, Tint};
 pub use mesh::{Mesh, Vertex};
 pub use painter::{Canvas, Painter};
+pub use pick::Picked;
 pub use target::Target;

@@ -6,15 +6,18 @@ use std::ops::Range;
 
 use glam::{Mat4, Vec3};
 
+use super::depth_sort::DepthSort;
+use super::lines::Segment;
 use super::liquid::LiquidLayer;
+use super::pick::Picker;
 use super::target::Style;
 use super::wires::Wire;
 use super::{Mesh, Target, View};
-use crate::gpu::{Bindings, BoundDraw, Buffer, Count, DrawPipeline, Gpu, Recorder, Shader};
+use crate::gpu::{Bindings, BoundDraw, Buffer, Count, DrawPipeline, Gpu, Kernel, Recorder, Shader};
 use crate::{Result, gpu_struct};
 
 gpu_struct! {
-    struct Sight {
+    pub(super) struct Sight {
         clip_from_world: Mat4,
         right: Vec3,
         lag: f32,
@@ -22,6 +25,8 @@ gpu_struct! {
         // The width of a pixel where clip space has w = 1.
         pixel: f32,
         back: Vec3,
+        // 1 if the view has no perspective.
+        is_flat: u32,
         eye: Vec3,
     }
 }
@@ -33,15 +38,39 @@ pub struct Painter {
     /// By style, and by whatever else the shader was made from.
     pipelines: HashMap<(Style, String), DrawPipeline>,
     draws: Vec<Draw>,
-    /// For each indirect draw of a frame.
-    arguments: Vec<Buffer<u32>>,
-    /// For each set of wires of a frame.
-    pub(super) wires: Vec<Buffer<Wire>>,
-    /// For each liquid of a frame.
-    pub(super) liquids: Vec<LiquidLayer>,
+    /// For indirect draws.
+    arguments: PerFrame<Buffer<u32>>,
+    pub(super) wires: PerFrame<Buffer<Wire>>,
+    pub(super) segments: PerFrame<Buffer<Segment>>,
+    pub(super) sorts: PerFrame<DepthSort>,
+    pub(super) liquids: PerFrame<LiquidLayer>,
+    pub(super) picker: Picker,
+    pub(super) join_ends: Option<Kernel>,
     pub(super) wire_box: Mesh,
     pub(super) wire_sphere: Mesh,
     pub(super) sampler: wgpu::Sampler,
+}
+
+/// Things of which a frame takes one for each draw that needs one, and which later frames use again.
+pub(super) struct PerFrame<T> {
+    all: Vec<T>,
+    used: usize,
+}
+
+impl<T> Default for PerFrame<T> {
+    fn default() -> Self {
+        Self { all: Vec::new(), used: 0 }
+    }
+}
+
+impl<T> PerFrame<T> {
+    pub fn next(&mut self, new: impl FnOnce() -> Result<T>) -> Result<&mut T> {
+        if self.used == self.all.len() {
+            self.all.push(new()?);
+        }
+        self.used += 1;
+        Ok(&mut self.all[self.used - 1])
+    }
 }
 
 struct Draw {
@@ -81,9 +110,6 @@ pub struct Canvas<'a, 'encoder> {
     pub view: View,
     pub(super) painter: &'a mut Painter,
     pub(super) recorder: &'a mut Recorder<'encoder>,
-    indirect_draws: usize,
-    pub(super) sets_of_wires: usize,
-    pub(super) liquids: usize,
 }
 
 impl Painter {
@@ -96,9 +122,13 @@ impl Painter {
             target,
             pipelines: HashMap::new(),
             draws: Vec::new(),
-            arguments: Vec::new(),
-            wires: Vec::new(),
-            liquids: Vec::new(),
+            arguments: PerFrame::default(),
+            wires: PerFrame::default(),
+            segments: PerFrame::default(),
+            sorts: PerFrame::default(),
+            liquids: PerFrame::default(),
+            picker: Picker::default(),
+            join_ends: None,
             wire_box: Mesh::wire_box(gpu)?,
             wire_sphere: Mesh::wire_sphere(gpu)?,
             sampler: gpu.device().create_sampler(&wgpu::SamplerDescriptor {
@@ -118,14 +148,18 @@ impl Painter {
         draw: impl FnOnce(&mut Canvas) -> Result<()>,
     ) -> Result<()> {
         self.draws.clear();
-        draw(&mut Canvas {
-            view: *view,
-            painter: self,
-            recorder,
-            indirect_draws: 0,
-            sets_of_wires: 0,
-            liquids: 0,
-        })
+        for used in [
+            &mut self.arguments.used,
+            &mut self.wires.used,
+            &mut self.segments.used,
+            &mut self.sorts.used,
+            &mut self.liquids.used,
+        ] {
+            *used = 0;
+        }
+        let drawn = draw(&mut Canvas { view: *view, painter: self, recorder });
+        self.picker.end_frame();
+        drawn
     }
 
     /// Draws what was prepared. The pass must be submitted together with that encoder.
@@ -154,23 +188,17 @@ impl<'encoder> Canvas<'_, 'encoder> {
     pub(super) fn add(&mut self, stroke: Stroke) -> Result<()> {
         let Stroke { style, variant, shader, bindings, buffers, vertices, amount } = stroke;
         let launch = match amount {
+            _ if vertices == 0 => return Ok(()),
             Amount::First(count) if count.max() == 0 => return Ok(()),
             Amount::First(Count::Known(count)) => {
                 Launch::Direct(vertices, std::iter::once(0..count).collect())
             }
             Amount::Ranges(ranges) => Launch::Direct(vertices, ranges),
             Amount::First(count) => {
-                if self.indirect_draws == self.painter.arguments.len() {
-                    self.painter.arguments.push(Buffer::new(
-                        &self.painter.gpu,
-                        "words of a draw",
-                        4,
-                    )?);
-                }
-                let arguments = &self.painter.arguments[self.indirect_draws];
+                let Painter { arguments, gpu, .. } = self.painter;
+                let arguments = arguments.next(|| Buffer::new(gpu, "words of a draw", 4))?;
                 self.recorder.write(arguments, 0, &[vertices])?;
                 self.recorder.write_count(&count, arguments, 1)?;
-                self.indirect_draws += 1;
                 Launch::Indirect(arguments.raw().clone())
             }
         };
@@ -187,11 +215,12 @@ impl<'encoder> Canvas<'_, 'encoder> {
         Ok(())
     }
 
-    fn sight(&self) -> Sight {
+    pub(super) fn sight(&self) -> Sight {
         let View { eye_from_world, projection, size, lag, .. } = self.view;
         let [right, up, back, eye] =
             [0, 1, 2, 3].map(|column| eye_from_world.inverse().col(column).truncate());
         let pixel = 2.0 / (projection.y_axis.y.abs() * size.y.max(1) as f32);
-        Sight { clip_from_world: projection * eye_from_world, right, lag, up, pixel, back, eye }
+        let (clip_from_world, is_flat) = (projection * eye_from_world, self.view.is_flat().into());
+        Sight { clip_from_world, right, lag, up, pixel, back, is_flat, eye }
     }
 }

@@ -30,12 +30,14 @@ gpu_struct! {
         tint_by_place: f32,
         // Of the wobble, in radians, and its time.
         wobble: glam::Vec2,
+        // Of a trail: the time now, and how fast it fades.
+        fading: glam::Vec2,
         dusk: f32,
     }
 }
 
 impl Look<'_> {
-    fn manner(&self) -> Manner {
+    fn manner(&self, instances: &Instances) -> Manner {
         let Self { color, stretch, size, offset, speed, top, .. } = *self;
         let (facing, by_velocity, by_position) = match self.facing {
             Facing::Velocity => (Vec3::ZERO, 1.0, 0.0),
@@ -62,6 +64,7 @@ impl Look<'_> {
             tint_by_heading,
             tint_by_place,
             wobble,
+            fading: instances.fading,
             dusk,
         }
     }
@@ -70,7 +73,11 @@ impl Look<'_> {
 impl Canvas<'_, '_> {
     /// Draws each of `instances`. If only the GPU knows how many they are, the draw is indirect.
     pub fn draw(&mut self, instances: &Instances, look: &Look) -> Result<()> {
-        self.draw_shapes(instances, look, false)
+        self.offer_to_picker(instances, look)?;
+        match look.is_transparent {
+            true => self.back_to_front(instances).and_then(|it| self.draw_shapes(&it, look, false)),
+            false => self.draw_shapes(instances, look, false),
+        }
     }
 
     /// With `as_splats`, they are spheres of liquid whatever the look's shape.
@@ -80,7 +87,7 @@ impl Canvas<'_, '_> {
         look: &Look,
         as_splats: bool,
     ) -> Result<()> {
-        let mut bindings = Bindings::new().value("manner", &look.manner());
+        let mut bindings = Bindings::new().value("manner", &look.manner(instances));
         let (mut layouts, mut buffers) = (Vec::new(), Vec::new());
         let quad = |vertex, fragment, blend| {
             ([vertex, fragment], PrimitiveTopology::TriangleStrip, blend, 4)
@@ -90,6 +97,7 @@ impl Canvas<'_, '_> {
             Shape::Ball => quad("place_ball", "paint_ball", Blend::Solid),
             Shape::Glow => quad("place_glow", "paint_glow", Blend::Light),
             Shape::Shield => quad("place_ball", "paint_shield", Blend::Light),
+            Shape::Line => quad("place_line", "paint_line", Blend::Veil),
             Shape::Sprite(picture) => {
                 bindings = bindings
                     .texture("sprite", picture)
@@ -117,6 +125,7 @@ impl Canvas<'_, '_> {
                 (["place_mesh", "paint_mesh"], mesh.topology, blend, mesh.vertices.len())
             }
         };
+        let blend = if blend == Blend::Solid && look.is_transparent { Blend::Veil } else { blend };
         if let Some(records) = &instances.records {
             let (stride, most) =
                 (records.stride, self.recorder.gpu().limits().max_vertex_buffer_array_stride);
@@ -129,7 +138,7 @@ impl Canvas<'_, '_> {
                 VertexAttribute { format, offset: offset.into(), shader_location }
             });
             layouts.push((stride.into(), VertexStepMode::Instance, attributes.collect()));
-            buffers.push((records.buffer.clone(), records.start));
+            buffers.push((records.words.raw().clone(), records.start));
         }
         self.add(Stroke {
             style: Style {
@@ -158,6 +167,7 @@ fn shader(instances: &Instances) -> Shader {
     }
     Shader::new("shapes")
         .declare::<Manner>()
+        .import(crate::spatial::Collider::wgsl())
         .define("ENTITY_DISABLED", Flag::Disabled as u32)
         .source(
             library!("render/instance.wgsl")
@@ -166,5 +176,6 @@ fn shader(instances: &Instances) -> Shader {
         )
         .source(library!("render/quads.wgsl"))
         .source(library!("render/splats.wgsl"))
+        .source(library!("render/line.wgsl"))
         .source(library!("render/mesh.wgsl"))
 }

@@ -26,7 +26,7 @@ pub(super) enum Blend {
     Solid,
     /// It covers it as far as its alpha says, and hides nothing.
     Veil,
-    /// It adds light, but never more than white. No colour then exceeds alpha.
+    /// It adds light, but only in HDR more than white. Otherwise no colour exceeds alpha.
     Light,
     /// It adds its colour, and keeps the greatest alpha.
     Splat,
@@ -78,19 +78,19 @@ impl Target {
         shader: Shader,
         style: &Style,
     ) -> Result<DrawPipeline> {
-        let is_linear = self.format.is_srgb()
-            || matches!(
-                self.format,
-                TextureFormat::Rgba16Float
-                    | TextureFormat::Rgba32Float
-                    | TextureFormat::Rg11b10Ufloat
-            );
-        let shader =
-            shader.define("TARGET_IS_LINEAR", is_linear).source(library!("render/common.wgsl"));
+        let is_hdr = matches!(
+            self.format,
+            TextureFormat::Rgba16Float | TextureFormat::Rgba32Float | TextureFormat::Rg11b10Ufloat
+        );
+        let shader = (shader.define("TARGET_IS_LINEAR", is_hdr || self.format.is_srgb()))
+            .define("TARGET_IS_HDR", is_hdr)
+            .source(library!("render/sight.wgsl"))
+            .source(library!("render/common.wgsl"));
         let over = wgpu::BlendComponent::OVER;
         let sum = wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::One, ..over };
         let (color, alpha) = match style.blend {
             Blend::Solid | Blend::Veil => (over, over),
+            Blend::Light if is_hdr => (sum, over),
             Blend::Light => {
                 (wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::OneMinusSrc, ..over }, over)
             }

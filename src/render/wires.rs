@@ -98,12 +98,8 @@ impl Canvas<'_, '_> {
     }
 
     fn room_for_wires(&mut self, count: &Count) -> Result<Buffer<Wire>> {
-        let (gpu, all) = (self.recorder.gpu(), &mut self.painter.wires);
-        if self.sets_of_wires == all.len() {
-            all.push(Buffer::new(gpu, "wires", 0)?);
-        }
-        let wires = &mut all[self.sets_of_wires];
-        self.sets_of_wires += 1;
+        let gpu = self.recorder.gpu();
+        let wires = self.painter.wires.next(|| Buffer::new(gpu, "wires", 0))?;
         wires.reserve(gpu, "wires", count.max()).map(|()| wires.clone())
     }
 

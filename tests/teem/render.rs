@@ -435,3 +435,171 @@ fn cameras_keep_what_is_under_the_pointer() {
     camera.fly(vec2(1.0, 0.5), Vec3::ZERO);
     assert!(eye(camera).abs_diff_eq(before, 1e-4));
 }
+
+#[test]
+fn each_instance_has_a_rotation_of_its_own() {
+    teem::gpu_struct! { struct Plank { at: Vec2, turn: teem::glam::Quat, angle: f32 } }
+    let turn = teem::glam::Quat::from_rotation_z(90f32.to_radians());
+    let planks = [
+        Plank { at: vec2(-16.0, 0.0), turn, angle: 0.0 },
+        Plank { at: vec2(16.0, 0.0), turn: Default::default(), angle: 1.571 },
+    ];
+    let (planks, mesh) = (Buffer::from_slice(gpu(), "planks", &planks).unwrap(), square(gpu()));
+    for (field, expected) in [("turn", [255, 0, 0, 255]), ("angle", [0, 255, 255, 0])] {
+        let image = shoot(gpu(), flat(), |canvas| {
+            let look = Look {
+                shape: Shape::Mesh(&mesh),
+                stretch: vec3(12.0, 2.0, 1.0),
+                ..Default::default()
+            };
+            canvas.draw(&Instances::of_buffer(&planks, 2, "at")?.rotation(field)?, &look)
+        });
+        assert_eq!(
+            [(16, 22), (26, 32), (48, 22), (58, 32)].map(|(x, y)| image.pixel(x, y)[3]),
+            expected
+        );
+    }
+}
+
+#[test]
+fn what_is_transparent_is_drawn_from_back_to_front() {
+    teem::gpu_struct! { struct Pane { at: Vec3, color: Vec4 } }
+    let pane = |z, color: Vec3| Pane { at: Vec3::Z * z, color: color.extend(0.5) };
+    let panes =
+        [pane(5.0, Vec3::X), pane(-7.0, Vec3::Z), pane(9.0, Vec3::ONE), pane(-0.5, Vec3::Y)];
+    for gpu in crate::common::tunings() {
+        let (panes, mesh) = (Buffer::from_slice(&gpu, "panes", &panes).unwrap(), square(&gpu));
+        let look = Look {
+            shape: Shape::Mesh(&mesh),
+            size: 9.0,
+            is_transparent: true,
+            ..Default::default()
+        };
+        let all =
+            |count: u32| Instances::of_buffer(&panes, count, "at").unwrap().color("color").unwrap();
+        let behind = Camera::Orbit { target: Vec3::ZERO, distance: 40.0, yaw: 0.0, pitch: 0.0 }
+            .view(UVec2::splat(64));
+        for (view, instances, expected) in [
+            (flat(), all(4).only([0..2, 3..4]), [128, 64, 32, 223]),
+            (behind, all(4), [191, 159, 143, 239]),
+        ] {
+            let pixel = shoot(&gpu, view, |canvas| canvas.draw(&instances, &look)).pixel(32, 32);
+            assert!(pixel.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 1), "{pixel:?}");
+        }
+    }
+}
+
+#[test]
+fn links_are_lines_between_their_ends_wherever_a_grid_has_put_those() {
+    use teem::entities::Handle;
+    teem::gpu_struct! { struct Tie { a: Handle, b: Handle, color: Vec3 } }
+    let (mut world, pool) = dots(gpu(), &[]);
+    let places = [vec2(20.0, 20.0), vec2(-20.0, 20.0), vec2(-20.0, -20.0), vec2(20.0, -20.0)];
+    let ends = world.spawn_batch(pool, &places.map(|at| Dot { at, ..Default::default() })).unwrap();
+    let (ties, near) =
+        (world.links(pool, pool).unwrap(), world.grid(pool, "at", GridDesc::default()).unwrap());
+    for (end, color) in (0..).zip(Vec3::AXES) {
+        world.spawn(ties, Tie { a: ends.get(end), b: ends.get(end + 1), color }).unwrap();
+    }
+    world
+        .set_enabled(pool, ends.get(3), false)
+        .and(world.run_blocking(1, |step| step.build(near)))
+        .unwrap();
+    let image = shoot(gpu(), flat(), |canvas| {
+        let dots = Instances::of_pool(&world, pool, "at")?;
+        fails(
+            canvas.links(&mut world, ties, [&dots, &Instances::one()], None, &Look::default()),
+            &["pools"],
+        );
+        canvas.links(
+            &mut world,
+            ties,
+            [&dots; 2],
+            Some("color"),
+            &Look { size: 2.0, ..Default::default() },
+        )
+    });
+    assert_eq!(
+        [(32, 12), (12, 32), (32, 52)].map(|(x, y)| image.pixel(x, y)),
+        [RED, [0, 255, 0, 255], CLEAR]
+    );
+    assert_eq!(covered(&image), 2 * 40 * 4 - 4);
+}
+
+#[test]
+fn a_trail_lies_along_the_path_and_fades_out() {
+    let dot = Dot {
+        at: vec2(-30.0, 0.0),
+        velocity: vec2(120.0, 0.0),
+        color: Vec3::X,
+        ..Default::default()
+    };
+    let (mut world, pool) = dots(gpu(), &[dot]);
+    let source = "fn update(me: ptr<function, Dot>) {
+        if step_number() == 21u { me.velocity = me.velocity.yx; }
+        me.at += me.velocity * step_length();
+    }";
+    let fly = world.kernel(pool, wgsl(source)).build().unwrap();
+    let (mut trails, mut film) = (
+        teem::render::Trails::new(gpu(), 1.0 / 3.0).unwrap(),
+        Film::new(gpu(), UVec2::splat(64), 1).unwrap(),
+    );
+    let mut frame = || {
+        world.run_blocking(1, |step| step.run(fly, &()))?;
+        let heads = Instances::of_pool(&world, pool, "at")?.velocity("velocity")?.color("color")?;
+        film.shoot_blocking(&flat(), Vec4::ZERO, |canvas| {
+            trails.draw(&world, canvas, &heads, &Look::default())
+        })
+    };
+    let image = (0..30).map(|_| frame().unwrap()).reduce(|_, last| last).unwrap();
+    // It has come to (10, 20), by a corner at (10, 0) ten steps ago.
+    let reds = [(42, 8), (42, 12), (42, 23), (31, 32), (18, 32)].map(|(x, y)| image.pixel(x, y)[0]);
+    assert!(reds.iter().zip([0, 255, 191, 64, 0]).all(|(a, b)| a.abs_diff(b) <= 1), "{reds:?}");
+}
+
+#[test]
+fn a_picked_entity_is_followed_through_sorts_until_it_is_gone() {
+    let dot = |x| Dot { radius: 3.0, at: vec2(x, 0.0), velocity: Vec2::Y, ..Default::default() };
+    let (mut world, pool) = dots(gpu(), &[dot(20.0), dot(2.0), dot(0.0), dot(-20.0)]);
+    let near = world.grid(pool, "at", GridDesc::default()).unwrap();
+    let fly = wgsl("fn update(me: ptr<function, Dot>) { me.at += me.velocity; }");
+    let (fly, mut film) =
+        (world.kernel(pool, fly).build().unwrap(), Film::new(gpu(), UVec2::splat(64), 1).unwrap());
+    let mut frame = |world: &mut World, click: Option<f32>| {
+        click.inspect(|x| film.painter().pick(Some(flat().ray(vec2(x / 32.0, 0.0)))));
+        let dots = Instances::of_pool(world, pool, "at").unwrap().size("radius").unwrap();
+        film.shoot_blocking(&flat(), Vec4::ZERO, |canvas| canvas.draw(&dots, &Look::default()))
+            .unwrap();
+        film.painter().picked().cloned()
+    };
+    assert_eq!(frame(&mut world, Some(11.0)), None);
+    let picked = frame(&mut world, Some(1.5)).unwrap();
+    assert_eq!(
+        (&*picked.name, picked.handle.id, &picked.fields[1]),
+        ("Dot", 1, &("at", "2, 0".to_owned()))
+    );
+    world.run_blocking(9, |step| step.build(near).and(step.run(fly, &()))).unwrap();
+    let later = frame(&mut world, None).unwrap();
+    assert_eq!(
+        (later.position, &*later.fields[1].1, later.is_present),
+        (vec3(2.0, 9.0, 0.0), "2, 9", true)
+    );
+    world.despawn(pool, picked.handle).and(world.run_blocking(0, |_| Ok(()))).unwrap();
+    assert!(!frame(&mut world, None).unwrap().is_present);
+}
+
+#[test]
+fn a_loaded_glider_fills_the_view_and_its_board_has_an_edge() {
+    use teem::sims::{Setup, Show, State, life};
+    let cells = Cells::from_rows(&[".O.", "..O", "OOO"]).unwrap();
+    let glider = life::Pattern { is_board: false, ..life::Pattern::of_board(cells, None) };
+    let setup = Setup { load: Some(State::Pattern(glider)), ..Default::default() };
+    let mut life = life::Life::new(Some(gpu()), &setup).unwrap();
+    let close = shoot(gpu(), life.camera().view(UVec2::splat(445)), |canvas| life.draw(canvas));
+    assert!((350..500).contains(&covered(&close)), "{}", covered(&close));
+    let whole =
+        shoot(gpu(), Camera::facing(Vec2::splat(2560.0)).view(UVec2::splat(65)), |canvas| {
+            life.draw(canvas)
+        });
+    assert!(whole.pixel(8, 32)[3] > 0 && whole.pixel(16, 32) == CLEAR);
+}
