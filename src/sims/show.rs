@@ -39,6 +39,16 @@ pub trait Show: Live {
     /// Where it is best seen from.
     fn camera(&self) -> Camera;
 
+    /// The seconds that a step stands for.
+    fn step_length(&self) -> f32 {
+        1.0 / 60.0
+    }
+
+    /// Says that it will be drawn, so that later steps make what is only for the eye.
+    fn expect_pictures(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Records steps. With none, it only carries out the host's changes.
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()>;
 

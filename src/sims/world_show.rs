@@ -63,6 +63,10 @@ impl<P: Parameters> Show for WorldShow<P> {
         self.camera
     }
 
+    fn step_length(&self) -> f32 {
+        self.world.step_length()
+    }
+
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
         self.record_steps(encoder, steps)
     }

@@ -5,6 +5,7 @@ mod barrage;
 #[cfg(feature = "cli")]
 mod batch;
 mod boids;
+mod bursts;
 #[cfg(feature = "formats")]
 mod checkpoints;
 #[cfg(feature = "cli")]
@@ -39,6 +40,7 @@ mod patterns;
 mod pools;
 mod primitives;
 mod programs;
+mod questions;
 mod render;
 mod scenery;
 mod stencils;

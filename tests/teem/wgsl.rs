@@ -142,6 +142,7 @@ fn every_function_on_the_reference_page_has_the_signature_that_it_shows() {
         "Kernels",
         "Links",
         "Scenery",
+        "Effects",
         "Grids",
         "Colliders",
         "Stencils",
@@ -172,8 +173,9 @@ fn every_function_on_the_reference_page_has_the_signature_that_it_shows() {
     let trail = world.add_board(board);
     teem::gpu_struct! { struct Rope { a: teem::entities::Handle, b: teem::entities::Handle } }
     let (ropes, level) = (world.links::<Rope>(sheep, sheep).unwrap(), world.scenery());
-    let source = ["Any shader", "Kernels", "Links", "Scenery", "Grids"].map(calls_in).concat()
-        + "fn update(me: ptr<function, Sheep>) {}";
+    let source =
+        ["Any shader", "Kernels", "Links", "Scenery", "Effects", "Grids"].map(calls_in).concat()
+            + "fn update(me: ptr<function, Sheep>) {}";
     (world
         .kernel(sheep, wgsl(&source))
         .pool("sheep", sheep)
@@ -184,6 +186,7 @@ fn every_function_on_the_reference_page_has_the_signature_that_it_shows() {
     .board("trail", trail)
     .links("ropes", ropes)
     .scenery("level", level)
+    .bursts("boom", None)
     .build()
     .unwrap();
     let motion = wgsl(&(calls_in("Particles") + "fn motion(me: ptr<function, Particle>) {}"));

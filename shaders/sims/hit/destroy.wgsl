@@ -6,6 +6,7 @@ fn update(me: ptr<function, Target>) {
     let reach = params.radius + select(me.radius, params.target_radius, me.radius < 0.0);
     if dot(apart, apart) < reach * reach {
         hits_emit(me.position);
+        sparks_burst(0u, me.position, vec3(0.0));
         despawn();
     }
 }

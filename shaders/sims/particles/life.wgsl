@@ -1,5 +1,6 @@
-// How a particle starts, flies and looks, by its brood's recipe. Reads and writes nothing.
+// How a particle starts, flies and looks, by its recipe. Reads and writes nothing.
 
+const NEVER = ~0u;
 const VOLUME_SPHERE = 1u;
 const VOLUME_BOX = 2u;
 const VOLUME_CONE = 3u;
@@ -23,6 +24,19 @@ fn launch(me: ptr<function, Particle>, recipe: Recipe, heading_draws: vec4f, pla
     } else if recipe.volume == VOLUME_BOX {
         me.position += recipe.extent * (2.0 * place_draws.xyz - 1.0);
     }
+}
+
+// With no palette, it keeps its parent's.
+fn pick_color(me: ptr<function, Particle>, recipe: Recipe, draw: u32) {
+    if recipe.colors > 0u {
+        let color = draw % recipe.colors;
+        me.first_color = select(recipe.palette[0], recipe.palette[1], color >= 4u)[color % 4u];
+    }
+}
+
+fn grow_older(me: ptr<function, Particle>, recipe: Recipe, through_life: f32) {
+    me.size = mix(recipe.size.x, recipe.size.y, through_life);
+    me.color = pack4x8unorm(unpack4x8unorm(me.first_color) * mix(vec4(1.0), recipe.tint_at_death, through_life));
 }
 
 // The exact flight under gravity and drag, however long `time` is.

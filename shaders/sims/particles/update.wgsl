@@ -1,9 +1,7 @@
 // Brings one generation of the groups that are shown up to the clock. Reads emitters and parents,
 // and writes particles. One workgroup is a page of one brood, and one invocation is a few slots of
 // it, so that the brood is loaded once for all of them.
-// Times are in steps since the brood's group began.
-
-const NEVER = ~0u;
+// Times are in ticks of 1/60 s since the brood's group began. A pair is whole ticks and 65,536ths.
 
 var<uniform> particle_update: Update;
 var<storage, read_write> particles: array<Particle>;
@@ -14,8 +12,8 @@ var<storage, read> first_pages: array<u32>;
 struct ParticleTurn {
     key: u32,
     is_newborn: bool,
-    age: u32,
-    elapsed: u32,
+    age: f32,
+    elapsed: f32,
 }
 var<private> my_turn: ParticleTurn;
 var<private> my_brood: Brood;
@@ -24,8 +22,8 @@ var<private> my_emitter: ParticleEmitter;
 fn emitter() -> ParticleEmitter { return my_emitter; }
 fn settings(index: u32) -> vec4u { return select(my_brood.recipe.settings[0], my_brood.recipe.settings[1], index != 0u); }
 fn is_newborn() -> bool { return my_turn.is_newborn; }
-fn age() -> f32 { return f32(my_turn.age) / 60.0; }
-fn elapsed() -> f32 { return f32(my_turn.elapsed) / 60.0; }
+fn age() -> f32 { return my_turn.age / 60.0; }
+fn elapsed() -> f32 { return my_turn.elapsed / 60.0; }
 fn random(stream: u32) -> f32 { return unit_float(random_bits(stream).x); }
 
 fn random_bits(stream: u32) -> vec2u {
@@ -35,6 +33,14 @@ fn random_bits(stream: u32) -> vec2u {
 // Whole seconds are multiplied as integers, whose overflow is whole turns.
 fn clock_turns(rate: i32) -> f32 {
     return f32((bitcast<u32>(rate) * particle_update.seconds) << 4u) * 0x1p-32f + f32(rate) * 0x1p-28f * particle_update.fraction;
+}
+
+fn time_since(start: vec2u, end: vec2u) -> vec2u {
+    return vec2(end.x - start.x - u32(end.y < start.y), (end.y - start.y) & 0xffffu);
+}
+
+fn ticks_since(start: vec2u, end: vec2u) -> f32 {
+    return dot(vec2f(time_since(start, end)), vec2(1.0, 0x1p-16f));
 }
 
 fn brood_of_page(page: u32) -> u32 {
@@ -62,10 +68,7 @@ fn newborn(parent: Particle, brood: Brood, born: u32) -> Particle {
     let place = random_bits(257u);
     launch(&me, brood.recipe, four_draws(random_bits(256u)), four_draws(place));
     let fate = random_bits(258u);
-    if brood.recipe.colors > 0u {
-        let color = fate.x % brood.recipe.colors;
-        me.first_color = select(brood.recipe.palette[0], brood.recipe.palette[1], color >= 4u)[color % 4u];
-    }
+    pick_color(&me, brood.recipe, fate.x);
     me.dies = select(born + brood.recipe.life + fate.y % brood.recipe.lives, NEVER, brood.recipe.life == NEVER);
     me.key = my_turn.key;
     return me;
@@ -97,25 +100,23 @@ fn take_up(me: ptr<function, Particle>, born: ptr<function, u32>, number: u32, n
     return is_newborn() || me.dies > before;
 }
 
-fn update_slot(number: u32, now: u32, before: u32) {
+fn update_slot(number: u32, now: vec2u, before: vec2u) {
     var me: Particle;
     var born = 0u;
-    if !take_up(&me, &born, number, now, before) {
+    if !take_up(&me, &born, number, now.x, before.x) {
         return;
     }
     let recipe = my_brood.recipe;
-    let until = min(now, me.dies);
-    my_turn.age = until - born;
-    my_turn.elapsed = until - select(before, born, is_newborn());
+    let until = select(now, vec2(me.dies, 0u), now.x >= me.dies);
+    my_turn.age = ticks_since(vec2(born, 0u), until);
+    my_turn.elapsed = select(ticks_since(before, until), my_turn.age, is_newborn());
     fly(&me, recipe.gravity, recipe.drag, elapsed());
-    let through_life = select(f32(my_turn.age) / f32(me.dies - born), 0.0, me.dies == NEVER);
-    me.size = mix(recipe.size.x, recipe.size.y, through_life);
-    me.color = pack4x8unorm(unpack4x8unorm(me.first_color) * mix(vec4(1.0), recipe.tint_at_death, through_life));
+    grow_older(&me, recipe, select(my_turn.age / f32(me.dies - born), 0.0, me.dies == NEVER));
 
     load_attributes(my_brood.first + number);
     motion(&me); // fn motion(me: ptr<function, Particle>)
     store_attributes(my_brood.first + number);
-    me.size = select(0.0, me.size, now < me.dies);
+    me.size = select(0.0, me.size, now.x < me.dies);
     particles[my_brood.first + number] = me;
 }
 
@@ -128,8 +129,8 @@ fn update_particles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocati
     let index = brood_of_page(page);
     my_brood = broods[index];
     my_emitter = emitters[my_brood.emitter];
-    let now = particle_update.now - my_brood.began;
-    let before = select(particle_update.before - my_brood.began, my_brood.paused, particle_update.number == my_brood.resumes);
+    let now = time_since(my_brood.began, particle_update.now);
+    let before = select(time_since(my_brood.began, particle_update.before), my_brood.paused, particle_update.number == my_brood.resumes);
     let first = (page - first_pages[index]) * PAGE;
     for (var number = first + lane; number < min(first + PAGE, my_brood.count); number += WORKGROUP_SIZE) {
         update_slot(number, now, before);

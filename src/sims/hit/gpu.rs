@@ -40,9 +40,10 @@ pub struct Hit {
     pub(super) players: Pool<u32>,
     /// Made when they are first drawn.
     pub(super) wires: Option<Wires>,
-    destroy: EntityKernel<Player>,
+    pub(super) destroy: EntityKernel<Player>,
     pub(super) hits: Events<Vec3>,
-    pub(super) bursts: Bursts,
+    /// Absent until pictures are expected.
+    pub(super) bursts: Option<Bursts>,
     /// The hits that have been drained.
     pub(super) destroyed: usize,
 }
@@ -68,8 +69,7 @@ impl Hit {
         let mut world = World::new(gpu, seed);
         let (targets, players) = (world.pool(Default::default())?, world.pool(Default::default())?);
         let (_, hits) = (world.spawn(players, 0)?, world.events(1024)?);
-        let destroy = world.kernel(targets, wgsl!("../../../shaders/sims/hit/destroy.wgsl"));
-        let destroy = destroy.params().events("hits", hits).build()?;
+        let destroy = destroy_kernel(&mut world, targets, hits, None)?;
         let (pilot, wires, bursts, destroyed) = Default::default();
         Ok(Self { params, pilot, world, targets, players, wires, destroy, hits, bursts, destroyed })
     }
@@ -84,6 +84,16 @@ impl Hit {
         let (world, step) = self.stepping()?;
         world.run(steps, step).await
     }
+}
+
+pub(super) fn destroy_kernel(
+    world: &mut World,
+    targets: Pool<Target>,
+    hits: Events<Vec3>,
+    bursts: Option<Bursts>,
+) -> Result<EntityKernel<Player>> {
+    let destroy = world.kernel(targets, wgsl!("../../../shaders/sims/hit/destroy.wgsl"));
+    destroy.params().events("hits", hits).bursts("sparks", bursts).build()
 }
 
 impl Live for Hit {
@@ -104,8 +114,11 @@ impl WorldModel for Hit {
     fn stepping(&mut self) -> Result<(&mut World, impl FnMut(&mut Step) -> Result<()>)> {
         self.params.check()?;
         let player = |step| Player::at(step, &self.pilot, &self.params);
-        let destroy = self.destroy;
-        Ok((&mut self.world, move |step: &mut Step| step.run(destroy, &player(step.number()))))
+        let (destroy, bursts) = (self.destroy, self.bursts);
+        Ok((&mut self.world, move |step: &mut Step| {
+            step.run(destroy, &player(step.number()))?;
+            bursts.map_or(Ok(()), |bursts| bursts.update(step))
+        }))
     }
 
     fn entities_blocking(&mut self) -> Result<State> {

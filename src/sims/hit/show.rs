@@ -3,8 +3,9 @@
 use glam::{Vec3, Vec4};
 
 use super::Hit;
-use super::gpu::Player;
+use super::gpu::{Player, destroy_kernel};
 use crate::render::{Camera, Canvas, Instances, Look, Shape, Tint};
+use crate::sims::particles::{Bursts, Effect};
 use crate::sims::{Controls, Hud, ModelEvent, Show, WorldModel};
 use crate::spatial::ColliderDesc;
 use crate::world::{PoolColliders, PoolContacts};
@@ -59,6 +60,16 @@ impl Show for Hit {
         Camera::around_cube(self.params.extent.max(1.0))
     }
 
+    fn expect_pictures(&mut self) -> Result<()> {
+        if self.bursts.is_none() {
+            let effects = [Effect::explosion(60, SPARKS)];
+            let bursts = Some(Bursts::new(&mut self.world, &effects, Bursts::MODEST)?);
+            self.destroy = destroy_kernel(&mut self.world, self.targets, self.hits, bursts)?;
+            self.bursts = bursts;
+        }
+        Ok(())
+    }
+
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
         self.record_steps(encoder, steps)
     }
@@ -92,7 +103,9 @@ impl Show for Hit {
             &Instances::one(),
             &Look { shape: Shape::Glow, color: SPARKS.extend(0.9), is_on_top: true, ..player },
         )?;
-        self.bursts.draw(canvas, step)
+        self.expect_pictures()?;
+        let sparks = Look { shape: Shape::Glow, is_on_top: true, ..Default::default() };
+        self.bursts.map_or(Ok(()), |bursts| bursts.draw(&self.world, canvas, &sparks))
     }
 
     fn control(&mut self, _: &mut wgpu::CommandEncoder, controls: &Controls) -> Result<bool> {
@@ -118,7 +131,6 @@ impl Show for Hit {
         let mut hits = self.world.drain(self.hits)?;
         hits.sort_by_key(|hit| (hit.step, hit.source.id));
         self.destroyed += hits.len();
-        hits.iter().for_each(|hit| self.bursts.note(hit.step, hit.value, 60, SPARKS));
         Ok(hits.iter().map(|hit| super::hit_event(hit.step, hit.source.id, hit.value)).collect())
     }
 }

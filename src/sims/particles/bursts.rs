@@ -1,62 +1,106 @@
-//! Explosions for a game's events.
+//! Effects that kernels start. Their particles are a pool of the kernels' own world.
 
-use std::collections::VecDeque;
+use glam::Vec3;
 
-use glam::{Vec3, Vec4};
+use super::effect::{NEVER, Recipe};
+use super::{Effect, Release};
+use crate::entities::{Overflow, PoolDesc};
+use crate::error::ensure;
+use crate::gpu::{Bindings, Buffer, Shader, library};
+use crate::render::{Canvas, Instances, Look};
+use crate::spatial::Collider;
+use crate::world::{EntityKernel, KernelBuilder, Pool, Step, World};
+use crate::{Error, Result, gpu_struct, wgsl};
 
-use super::{Effect, Emitter, EmitterId, Group, ParticleSystem, Release};
-use crate::Result;
-use crate::render::{Canvas, Look, Shape};
+/// One invocation spawns a whole burst.
+const LARGEST_BURST: u32 = 10_000;
 
-/// Of those that wait to be drawn, only this many of the latest are kept.
-const MOST_WAITING: usize = 64;
+gpu_struct! {
+    /// A particle of a burst, or a burst that has yet to go off.
+    pub struct Spark {
+        /// Where it is.
+        pub position: Vec3,
+        /// How large to draw it, which is 0 until it flies.
+        pub size: f32,
+        /// How far it flies in a second.
+        pub velocity: Vec3,
+        /// Its colour now: red, green, blue and alpha, from the lowest byte up.
+        pub color: u32,
+        /// Its colour at birth.
+        pub first_color: u32,
+        /// The seconds that it has flown.
+        pub age: f32,
+        /// Those that it will have flown when it dies: 0 before it flies, and −1 for a whole burst.
+        pub life: f32,
+        /// The number of its effect. What the effects give off is numbered after them.
+        pub effect: u32,
+    }
 
-/// Bursts of sparks at given steps and places. It costs nothing until it is first drawn.
-#[derive(Default)]
+    /// An effect, how many particles it has, and the number of what each gives off.
+    struct Generation { recipe: Recipe, count: u32, next: u32 }
+}
+
+/// Effects that the kernels of one world can start, with no trip through the host.
+#[derive(Clone, Copy, Debug)]
 pub struct Bursts {
-    waiting: VecDeque<(u64, Vec3, Effect)>,
-    system: Option<ParticleSystem>,
-    flying: Vec<(EmitterId, Group)>,
+    /// Their particles.
+    pub sparks: Pool<Spark>,
+    update: EntityKernel,
 }
 
 impl Bursts {
-    /// Asks for `sparks` of a colour. The more they are, the further they fly.
-    pub fn note(&mut self, step: u64, position: Vec3, sparks: u32, color: Vec3) {
-        let effect = Effect {
-            release: Release::Burst(sparks),
-            life: Some(0.3..=0.9),
-            speed: 1.0..=1.8 * (sparks as f32).sqrt(),
-            drag: 3.5,
-            size: [0.3, 0.06],
-            palette: [0.0, 0.0, 0.3, 0.8]
-                .map(|white| color.lerp(Vec3::ONE, white).extend(1.0))
-                .into(),
-            tint_at_death: Vec4::new(1.0, 0.35, 0.15, 0.4),
-            ..Default::default()
-        };
-        self.waiting.drain(..(self.waiting.len() + 1).saturating_sub(MOST_WAITING));
-        self.waiting.push_back((step, position, effect));
+    /// A pool that keeps up to 65,536 particles and refuses any more, so that effects never crowd out the game.
+    pub const MODEST: PoolDesc = PoolDesc { capacity: 1 << 16, overflow: Overflow::Refuse };
+
+    /// Adds a pool for these effects, which kernels know by their places. Each must be a burst with a life.
+    pub fn new(world: &mut World, effects: &[Effect], desc: PoolDesc) -> Result<Self> {
+        let (mut all, mut generations) = (Vec::from_iter(effects), Vec::new());
+        while let Some(&effect) = all.get(generations.len()) {
+            let Release::Burst(count @ ..=LARGEST_BURST) = effect.release else {
+                let why = format!(
+                    "an effect from a kernel is a burst of up to {LARGEST_BURST}, not {:?}",
+                    effect.release
+                );
+                return Err(Error::Input(why));
+            };
+            ensure!(effect.life.is_some(), "an effect from a kernel needs a life");
+            let next = if effect.on_death.is_some() { all.len() as u32 } else { NEVER };
+            all.extend(effect.on_death.as_deref());
+            generations.push(Generation { recipe: effect.recipe()?, count, next });
+        }
+        let generations = Buffer::from_slice(world.gpu(), "effects", &generations)?;
+        let library = (Collider::wgsl().declare::<Generation>().alias("Particle", "Spark"))
+            .constant("EFFECTS", effects.len() as u32)
+            .source(wgsl!("../../../shaders/sims/turns.wgsl"))
+            .source(wgsl!("../../../shaders/sims/particles/life.wgsl"));
+        let sparks = world.pool_of_effects(desc)?;
+        let update = world.kernel(sparks, wgsl!("../../../shaders/sims/particles/sparks.wgsl"));
+        let update =
+            update.import(library).bind(&Bindings::new().buffer("generations", &generations));
+        Ok(Self { sparks, update: update.build()? })
     }
 
-    /// Draws them as they are at `step`.
-    pub fn draw(&mut self, canvas: &mut Canvas, step: u64) -> Result<()> {
-        let system = self
-            .system
-            .take()
-            .map_or_else(|| ParticleSystem::new(canvas.recorder().gpu(), 0, None), Ok)?;
-        let system = self.system.insert(system);
-        for (began, position, effect) in self.waiting.drain(..) {
-            system.skip(began.saturating_sub(system.steps()));
-            let emitter = system.add_emitter(Emitter { position });
-            self.flying.push((emitter, system.emit(emitter, &effect)?));
-        }
-        system.skip(step.saturating_sub(system.steps()));
-        system.refresh(canvas.recorder())?;
-        for (emitter, _) in
-            self.flying.extract_if(.., |(_, group)| !system.has(*group)).collect::<Vec<_>>()
-        {
-            system.remove_emitter(emitter)?;
-        }
-        system.draw(canvas, &Look { shape: Shape::Glow, is_on_top: true, ..Default::default() })
+    /// Moves the particles on by the step's length. Call it once in each step.
+    pub fn update(&self, step: &mut Step) -> Result<()> {
+        step.run(self.update, &())
+    }
+
+    /// Draws them. A particle's size and colour are its own.
+    pub fn draw(&self, world: &World, canvas: &mut Canvas, look: &Look) -> Result<()> {
+        let sparks = Instances::of_pool(world, self.sparks, "position")?.velocity("velocity")?;
+        canvas.draw(&sparks.size("size")?.color("color")?.unpickable(), look)
+    }
+}
+
+impl<P> KernelBuilder<'_, P> {
+    /// Lets the kernel call `{name}_burst(effect: u32, position: vec3f, velocity: vec3f)`. The
+    /// particles keep as much of the velocity as the effect's `inheritance` says. With `None`, as
+    /// for a run that nobody sees, the call does nothing.
+    pub fn bursts(self, name: &str, bursts: impl Into<Option<Bursts>>) -> Self {
+        let (kernel, source) = match bursts.into() {
+            Some(bursts) => (self.pool(name, bursts.sparks), library!("sims/particles/burst.wgsl")),
+            None => (self, library!("sims/particles/no_burst.wgsl")),
+        };
+        kernel.import(Shader::new("bursts").source(source.instance(name)))
     }
 }

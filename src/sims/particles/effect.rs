@@ -111,6 +111,22 @@ gpu_struct! {
 }
 
 impl Effect {
+    /// A burst of sparks of a colour, which cool as they slow down. They fly half the square root of their number.
+    pub fn explosion(sparks: u32, color: Vec3) -> Self {
+        Self {
+            release: Release::Burst(sparks),
+            life: Some(0.3..=0.9),
+            speed: 1.0..=1.8 * (sparks as f32).sqrt(),
+            drag: 3.5,
+            size: [0.3, 0.06],
+            palette: [0.0, 0.0, 0.3, 0.8]
+                .map(|white| color.lerp(Vec3::ONE, white).extend(1.0))
+                .into(),
+            tint_at_death: Vec4::new(1.0, 0.35, 0.15, 0.4),
+            ..Default::default()
+        }
+    }
+
     /// This effect, then what it gives off, and so on.
     pub(super) fn generations(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |effect| effect.on_death.as_deref())

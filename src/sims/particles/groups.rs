@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use glam::UVec2;
 use range_alloc::RangeAllocator;
 use slotmap::{Key, SlotMap};
 
@@ -20,7 +21,7 @@ slotmap::new_key_type! {
 }
 
 gpu_struct! {
-    /// One generation of a group, as `update.wgsl` reads it. Times are in steps since `began`.
+    /// One generation of a group, as `update.wgsl` reads it. Times are in ticks since `began`.
     pub(super) struct Brood {
         recipe: Recipe,
         pub first: u32,
@@ -33,11 +34,11 @@ gpu_struct! {
         pub period: u32,
         emitter: u32,
         seed: u32,
-        began: u32,
+        began: UVec2,
         stopped: u32,
         // In the update `resumes`, it has last been updated at the time `paused`.
         resumes: u32,
-        paused: u32,
+        paused: UVec2,
     }
 }
 
@@ -52,10 +53,18 @@ pub(super) struct Entry {
     ends: Option<u64>,
 }
 
-/// The steps so far, the updates so far, and the step of the last update.
+/// Particles are born and die on ticks of 1/60 s. The host counts time in these parts of one.
+pub(super) const TICK: u64 = 1 << 16;
+
+/// Whole ticks, and the parts of another.
+pub(super) fn in_ticks(time: u64) -> UVec2 {
+    UVec2::new((time / TICK) as u32, (time % TICK) as u32)
+}
+
+/// The time, the updates so far, and the time of the last update.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Clock {
-    pub steps: u64,
+    pub now: u64,
     pub updates: u32,
     pub updated: u64,
 }
@@ -141,7 +150,7 @@ impl Groups {
             let (first_parent, children) = broods
                 .last()
                 .map_or((0, 0), |parents| (parents.first, count / parents.count.max(1)));
-            let (emitter, began, resumes) = (index_of(emitter), clock.steps as u32, clock.updates);
+            let (emitter, began, resumes) = (index_of(emitter), in_ticks(clock.now), clock.updates);
             broods.push(Brood {
                 recipe,
                 first,
@@ -155,7 +164,7 @@ impl Groups {
                 began,
                 stopped: NEVER,
                 resumes,
-                paused: NEVER,
+                paused: UVec2::new(NEVER, 0),
             });
             first += count;
         }
@@ -164,7 +173,7 @@ impl Groups {
             slots,
             broods,
             is_shown: true,
-            began: clock.steps,
+            began: clock.now,
             span,
             ends: None,
         });
@@ -214,7 +223,7 @@ impl Groups {
             match is_shown {
                 true => brood.resumes = clock.updates,
                 false if brood.resumes != clock.updates => {
-                    brood.paused = (clock.updated - entry.began) as u32
+                    brood.paused = in_ticks(clock.updated - entry.began)
                 }
                 false => {}
             }
@@ -227,8 +236,8 @@ impl Groups {
     pub fn stop(&mut self, group: Group, clock: Clock) -> Result<()> {
         let entry = self.get(group)?;
         if entry.broods[0].stopped == NEVER {
-            entry.broods[0].stopped = (clock.steps - entry.began) as u32;
-            entry.ends = entry.span.map(|span| clock.steps + span);
+            entry.broods[0].stopped = in_ticks(clock.now - entry.began).x;
+            entry.ends = entry.span.map(|span| clock.now + span * TICK);
             let ends = entry.ends;
             self.ending.extend(ends.map(|ends| (ends, group)));
             self.has_changed = true;
@@ -236,8 +245,8 @@ impl Groups {
         Ok(())
     }
 
-    pub fn remove_ended(&mut self, steps: u64) -> Result<()> {
-        while let Some(&(_, group)) = self.ending.first().filter(|(ends, _)| *ends <= steps) {
+    pub fn remove_ended(&mut self, now: u64) -> Result<()> {
+        while let Some(&(_, group)) = self.ending.first().filter(|(ends, _)| *ends <= now) {
             self.remove(group)?;
         }
         Ok(())

@@ -11,7 +11,7 @@ mod show;
 mod storage;
 mod system;
 
-pub use bursts::Bursts;
+pub use bursts::{Bursts, Spark};
 #[cfg(feature = "models")]
 pub use demo::{MODEL, Orbits, ParticlesParams};
 pub use effect::{Effect, Release, Volume};

@@ -62,7 +62,7 @@ impl Orbits {
 
 impl Show for Orbits {
     fn camera(&self) -> Camera {
-        Camera::around(if self.emitters.len() > 1 { 1.5 } else { 0.3 } + self.params.radius)
+        Camera::around(if self.emitters.len() > 1 { 3.0 } else { 0.3 } + self.params.radius)
     }
 
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {

@@ -6,10 +6,11 @@ use std::ops::Range;
 use glam::{UVec2, Vec3};
 use slotmap::SlotMap;
 
-use super::groups::{Brood, Clock, Groups, index_of, stale};
+use super::groups::{Brood, Clock, Groups, TICK, in_ticks, index_of, stale};
 use super::storage::{PAGE, Storage};
 use super::{Effect, Group};
 use crate::entities::Random;
+use crate::error::{Short, ensure};
 use crate::gpu::{Buffer, Gpu, GpuType, Kernel, Params, Recorder, Shader, Source, UndoLog};
 use crate::render::{Canvas, Instances, Look};
 use crate::spatial::Collider;
@@ -34,7 +35,7 @@ gpu_struct! {
         pub color: u32,
         /// Its colour at birth.
         pub first_color: u32,
-        /// When it dies, in steps since its group began.
+        /// When it dies, in sixtieths of a second since its group began.
         pub dies: u32,
         /// The index of its emitter.
         pub emitter: u32,
@@ -42,7 +43,7 @@ gpu_struct! {
         pub key: u32,
     }
 
-    struct Update { random_key: UVec2, broods: UVec2, pages: u32, number: u32, now: u32, before: u32, seconds: u32, fraction: f32 }
+    struct Update { random_key: UVec2, broods: UVec2, pages: u32, number: u32, now: UVec2, before: UVec2, seconds: u32, fraction: f32 }
 }
 
 slotmap::new_key_type! {
@@ -220,9 +221,9 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
         self.groups.slots.initial_range().end - self.groups.slots.total_available()
     }
 
-    /// The steps so far.
+    /// The whole steps of 1/60 s that have passed.
     pub fn steps(&self) -> u64 {
-        self.clock.steps
+        self.clock.now / TICK
     }
 
     /// The pool, to draw from. Get it after each step.
@@ -242,12 +243,22 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
 
     /// Records one step of 1/60 s.
     pub fn step(&mut self, recorder: &mut Recorder) -> Result<()> {
-        self.update(recorder, 1)
+        self.update(recorder, TICK)
+    }
+
+    /// Records a step of any length, up to a day. A shorter one is slow motion, and 0 is a pause.
+    pub fn advance(&mut self, recorder: &mut Recorder, seconds: f32) -> Result<()> {
+        ensure!(
+            (0.0..=86_400.0).contains(&seconds),
+            "particles advance by 0 to 86400 seconds, not {}",
+            Short(seconds)
+        );
+        self.update(recorder, (f64::from(seconds) * (60 * TICK) as f64).round() as u64)
     }
 
     /// Lets steps pass without an update. The next one makes up for them.
     pub fn skip(&mut self, steps: u64) {
-        self.clock.steps += steps;
+        self.clock.now = self.clock.now.saturating_add(steps.saturating_mul(TICK));
     }
 
     /// Draws the groups that are shown. A particle's size and colour are its own.
@@ -266,18 +277,18 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
     fn clock(&mut self) -> Result<Clock> {
         if let Some((clock, storage)) = self.undo_log.take_dropped().oldest("updated particles")? {
             // Time has passed all the same, and the next update makes up for it.
-            (self.clock, self.storage) = (Clock { steps: self.clock.steps, ..clock }, storage);
+            (self.clock, self.storage) = (Clock { now: self.clock.now, ..clock }, storage);
             self.moved = Some(0..self.emitters.len() as u32);
             self.groups.rewind(clock);
         }
         Ok(self.clock)
     }
 
-    fn update(&mut self, recorder: &mut Recorder, steps: u64) -> Result<()> {
+    fn update(&mut self, recorder: &mut Recorder, time: u64) -> Result<()> {
         let clock = self.clock()?;
         self.undo_log.push(recorder, (clock, self.storage.clone()));
-        let now = clock.steps + steps;
-        self.clock = Clock { steps: now, updates: clock.updates.wrapping_add(1), updated: now };
+        let now = clock.now.saturating_add(time);
+        self.clock = Clock { now, updates: clock.updates.wrapping_add(1), updated: now };
         self.groups.remove_ended(now)?;
 
         self.storage.grow(
@@ -298,7 +309,7 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
             self.storage.write_groups(recorder, &self.groups)?;
         }
 
-        let time = self.time + now as f64 / 60.0;
+        let time = self.time + now as f64 / (60 * TICK) as f64;
         let (random_key, seconds, fraction) = (
             Random::new(self.seed, 0, 0).key(),
             time.floor() as i64 as u32,
@@ -312,8 +323,8 @@ impl<E: GpuType, A: Params> ParticleSystem<E, A> {
                 broods,
                 pages,
                 number: clock.updates,
-                now: now as u32,
-                before: clock.updated as u32,
+                now: in_ticks(now),
+                before: in_ticks(clock.updated),
                 seconds,
                 fraction,
             };
