@@ -13,6 +13,7 @@ mod pairs;
 mod patterns;
 mod pictures;
 mod ply;
+mod recording;
 mod states;
 mod tables;
 mod text;
@@ -27,7 +28,8 @@ pub use obj::read_obj;
 pub use output::{check_output, write_whole};
 pub use pairs::{PairColumn, PairLayout, write_pair_columns, write_pairs};
 pub use patterns::{parse_pattern, read_pattern, write_pattern};
-pub use pictures::{write_gif, write_png};
+pub use pictures::{encode_png, write_gif, write_png};
+pub use recording::{read_recording, write_recording};
 pub use states::{check_state_fits, read_state, state_extensions, write_state};
 pub use tables::{
     Frame, Frames, TABLE_EXTENSIONS, TableFile, is_standard_stream, parse_table, read_table,

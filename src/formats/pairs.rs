@@ -47,7 +47,7 @@ pub struct PairLayout<'a> {
 
 /// Writes pairs as the columns `i` and `j`.
 pub fn write_pairs(path: &Path, pairs: &[[u32; 2]]) -> Result<()> {
-    write_numbers(path, &["i", "j"], pairs.len(), pairs.as_flattened().iter().copied())
+    write_numbers(path, "", &["i", "j"], pairs.len(), pairs.as_flattened().iter().copied())
 }
 
 /// Writes pairs with more columns. An NPY file has `i64`s if all are whole, and otherwise `f64`s.
@@ -80,7 +80,7 @@ pub fn write_pair_columns(path: &Path, pairs: &[Pair], layout: PairLayout) -> Re
         values
     });
     match columns.iter().all(|&column| column == PairColumn::Shift) {
-        true => write_numbers(path, &names, pairs.len(), values.map(|value| value as i64)),
-        false => write_numbers(path, &names, pairs.len(), values),
+        true => write_numbers(path, "", &names, pairs.len(), values.map(|value| value as i64)),
+        false => write_numbers(path, "", &names, pairs.len(), values),
     }
 }

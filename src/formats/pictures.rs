@@ -28,14 +28,17 @@ fn plain_alpha(image: &Image) -> Vec<u8> {
 /// Writes a picture as PNG.
 pub fn write_png(path: &Path, image: &Image) -> Result<()> {
     extension(path, &["png"])?;
-    write_whole(path, |file| {
-        let mut encoder = png::Encoder::new(file, image.size.x, image.size.y);
-        encoder.set_color(png::ColorType::Rgba);
-        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&plain_alpha(image))?;
-        Ok(writer.finish()?)
-    })
+    write_whole(path, |file| encode_png(file, image))
+}
+
+/// The same, into anything that takes bytes.
+pub fn encode_png(file: impl std::io::Write, image: &Image) -> std::io::Result<()> {
+    let mut encoder = png::Encoder::new(file, image.size.x, image.size.y);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&plain_alpha(image))?;
+    Ok(writer.finish()?)
 }
 
 /// Writes an endless GIF of the pictures that `film` hands to its argument, each shown for

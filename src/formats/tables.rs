@@ -64,14 +64,25 @@ pub fn read_table(path: &Path, schema: Schema) -> Result<Table> {
 /// Reads text (`.csv`, `.tsv`, `.txt`, `.dat`), `.xyz` or `.extxyz`, a scanner's `.pts` or `.asc`,
 /// `.npy` or `.ply`. Each may be gzipped, with `.gz` after its extension.
 pub fn read_table_file(path: &Path, schema: Schema, frames: Frames) -> Result<TableFile> {
+    parse_table_file(path, &read_any(path)?, schema, frames, |_| ())
+}
+
+/// The first table, and the file's whole text if it has any.
+pub(super) fn read_text_and_table(path: &Path, schema: Schema) -> Result<(String, TableFile)> {
+    let mut text = String::new();
+    let file =
+        parse_table_file(path, &read_any(path)?, schema, Frames::First, |all| text = all.into());
+    file.map(|file| (text, file))
+}
+
+fn read_any(path: &Path) -> Result<Vec<u8>> {
     kind_of(path)?;
-    let bytes = if is_standard_stream(path) { read_standard_input() } else { read_bytes(path) }?;
-    parse_table_file(path, &bytes, schema, frames)
+    if is_standard_stream(path) { read_standard_input() } else { read_bytes(path) }
 }
 
 /// As [`read_table`], from the bytes of a file with this name.
 pub fn parse_table(path: &Path, bytes: &[u8], schema: Schema) -> Result<Table> {
-    Ok(parse_table_file(path, bytes, schema, Frames::First)?.frames.swap_remove(0).table)
+    Ok(parse_table_file(path, bytes, schema, Frames::First, |_| ())?.frames.swap_remove(0).table)
 }
 
 fn parse_table_file(
@@ -79,6 +90,7 @@ fn parse_table_file(
     bytes: &[u8],
     schema: Schema,
     frames: Frames,
+    see_text: impl FnOnce(&str),
 ) -> Result<TableFile> {
     let (kind, is_packed) = kind_of(path)?;
     let name =
@@ -93,7 +105,11 @@ fn parse_table_file(
             _ if bytes.is_empty() => Err("it is empty".to_owned()),
             "npy" => npy::read_table(&bytes, schema).map(TableFile::from),
             "ply" => ply::read_table(&bytes, schema).map(TableFile::from),
-            _ => parse_text(&decode(&bytes), kind, schema, frames),
+            _ => {
+                let text = decode(&bytes);
+                see_text(&text);
+                parse_text(&text, kind, schema, frames)
+            }
         }
     };
     let mut file = parse().map_err(|why| Error::Input(format!("{name}: {why}")))?;
@@ -136,23 +152,29 @@ fn read_standard_input() -> Result<Vec<u8>> {
 
 /// Writes a table as `f32`.
 pub fn write_table(path: &Path, table: &Table) -> Result<()> {
-    write_numbers(
-        path,
-        table.columns,
-        table.rows().len(),
-        table.values.iter().map(|&value| value as f32),
-    )
+    write_commented_table(path, "", table)
+}
+
+/// As text, the table follows `comments`.
+pub(super) fn write_commented_table(path: &Path, comments: &str, table: &Table) -> Result<()> {
+    let values = table.values.iter().map(|&value| value as f32);
+    write_numbers(path, comments, table.columns, table.rows().len(), values)
 }
 
 pub(super) fn write_numbers<T: Field + npyz::AutoSerialize>(
     path: &Path,
+    comments: &str,
     columns: &[&str],
     rows: usize,
     values: impl Iterator<Item = T>,
 ) -> Result<()> {
+    let as_text = |file: &mut dyn Write, kind, values| {
+        file.write_all(comments.as_bytes())?;
+        text::write(file, kind, columns, values)
+    };
     if is_standard_stream(path) {
         let mut out = io::stdout().lock();
-        return match text::write(&mut out, "csv", columns, values).and_then(|()| out.flush()) {
+        return match as_text(&mut out, "csv", values).and_then(|()| out.flush()) {
             // A reader such as `head` may stop when it has enough.
             Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
                 Err(Error::Io { path: "standard output".into(), source })
@@ -162,8 +184,8 @@ pub(super) fn write_numbers<T: Field + npyz::AutoSerialize>(
     }
     match extension(path, TABLE_EXTENSIONS)? {
         "npy" => write_whole(path, |file| npy::write(file, &[rows, columns.len()], values)),
-        kind => write_whole(path, |file| {
-            gzip::write(file, kind, |file| text::write(file, kind, columns, values))
-        }),
+        kind => {
+            write_whole(path, |file| gzip::write(file, kind, |file| as_text(file, kind, values)))
+        }
     }
 }

@@ -51,7 +51,7 @@ pub use parameters::{Parameter, ParameterValue, Parameters};
 pub use pattern::Pattern;
 pub use settings::Setting;
 pub use show::{Controls, Hud, Show, photograph, photograph_blocking};
-pub use simulation::{Live, Simulation};
+pub use simulation::{Live, Recording, Simulation};
 pub use state::{Levels, State, StateKind, compare_exactly};
 pub use table::{Schema, Table};
 pub use world_model::WorldModel;

@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec3};
 
-use super::{Parameter, Schema, Setting, Simulation, State, StateKind, Table};
+use super::{Parameter, Recording, Schema, Setting, Simulation, State, StateKind, Table};
 use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::memory::check_host_fits;
@@ -85,6 +85,8 @@ pub struct Setup {
     pub load: Option<State>,
     /// What the player does, with a row for each step.
     pub input: Option<Table>,
+    /// Whether to keep what the player does, for [`Simulation::recording_blocking`].
+    pub records: bool,
     /// Triangles for its entities to collide with.
     pub scenery: Vec<[Vec3; 3]>,
     /// Whether its entities only stand in for others, such as a checkpoint's, and so need not fit its parameters.
@@ -96,6 +98,26 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Plays a recording. Its seed and its count apply, and its parameters come before any others.
+    pub fn replaying(mut self, Recording { inputs, settings }: Recording) -> Result<Self> {
+        let (start, settings): (Vec<_>, _) =
+            settings.into_iter().partition(|it| ["seed", "count"].contains(&&*it.key));
+        for setting in start {
+            setting.apply(|key, value| {
+                let whole = value
+                    .parse()
+                    .map_err(|_| Error::Input(format!("{key} is not a whole number")))?;
+                if key == "seed" {
+                    self.seed = whole
+                } else {
+                    self.count = Some(whole)
+                }
+                Ok(())
+            })?;
+        }
+        Ok(Self { input: Some(inputs), settings: [settings, self.settings].concat(), ..self })
+    }
+
     /// The size of a board that nothing else sizes.
     pub const USUAL_SIZE: UVec2 = UVec2::new(1920, 1080);
 

@@ -5,10 +5,6 @@ use crate::gpu::Gpu;
 use crate::world::Checkpoint;
 use crate::{Error, Result};
 
-fn parameter_entry(index: usize) -> String {
-    format!("parameter{index:04}")
-}
-
 impl Model {
     /// The whole state of `simulation`, which began with the seed and the plan of `setup`. Its
     /// events are not state, so drain them first.
@@ -22,12 +18,9 @@ impl Model {
         checkpoint.put_text("plan", setup.plan.name());
         checkpoint.put_number("seed", setup.seed);
         checkpoint.put_number("step", simulation.steps());
-        for (index, parameter) in simulation.parameters().iter().enumerate() {
-            checkpoint.put_text(
-                &parameter_entry(index),
-                &format!("{}={}", parameter.name, parameter.value),
-            );
-        }
+        let parameters =
+            simulation.parameters().into_iter().map(|it| Setting::new(&it.name, it.value));
+        Setting::save_all(&mut checkpoint, "parameter", parameters);
         simulation.run_blocking(0)?;
         simulation.save_blocking(&mut checkpoint).map(|()| checkpoint)
     }
@@ -59,12 +52,8 @@ impl Model {
         checkpoint: Option<&Checkpoint>,
     ) -> Result<Box<dyn Simulation>> {
         let Some(checkpoint) = checkpoint else { return (self.start)(gpu, setup) };
-        let texts = (0..).map_while(|index| checkpoint.text(&parameter_entry(index)).ok());
-        let saved = texts.filter_map(|text| text.rsplit_once('=')).map(|(key, value)| Setting {
-            origin: "the checkpoint".to_owned(),
-            ..Setting::new(key, value)
-        });
-        let changes = std::mem::replace(&mut setup.settings, saved.collect());
+        let changes =
+            std::mem::replace(&mut setup.settings, Setting::saved(checkpoint, "parameter"));
         let mut simulation = (self.start)(gpu, Setup { is_placeholder: true, ..setup })?;
         simulation.restore_blocking(checkpoint)?;
         simulation.set_all(&changes).map(|()| simulation)

@@ -2,6 +2,7 @@
 
 use toml::de::{DeTable, DeValue};
 
+use crate::world::Checkpoint;
 use crate::{Error, Result};
 
 /// A value for a parameter.
@@ -25,6 +26,25 @@ impl Setting {
     pub fn apply(&self, set: impl FnOnce(&str, &str) -> Result<()>) -> Result<()> {
         set(&self.key, &self.value)
             .map_err(|error| Error::Input(format!("{}: {error}", self.origin)))
+    }
+
+    /// Puts them in a checkpoint, as entries with numbers after `name`.
+    pub fn save_all(
+        checkpoint: &mut Checkpoint,
+        name: &str,
+        settings: impl IntoIterator<Item = Self>,
+    ) {
+        for (index, Self { key, value, .. }) in settings.into_iter().enumerate() {
+            checkpoint.put_text(&format!("{name}{index:04}"), &format!("{key}={value}"));
+        }
+    }
+
+    /// Takes those back.
+    pub fn saved(checkpoint: &Checkpoint, name: &str) -> Vec<Self> {
+        let texts = (0..).map_while(|index| checkpoint.text(&format!("{name}{index:04}")).ok());
+        let setting =
+            |(key, value)| Self { origin: "the checkpoint".to_owned(), ..Self::new(key, value) };
+        texts.filter_map(|text| text.rsplit_once('=')).map(setting).collect()
     }
 
     /// The values in the TOML of a `file`, in its order. The names of tables are joined to their

@@ -31,6 +31,15 @@ pub trait Live {
     }
 }
 
+/// All that it takes to play a game again.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recording {
+    /// What the player did, with a row for each step.
+    pub inputs: Table,
+    /// `seed`, `count`, each parameter at the start, and each later change as `step.N.KEY`.
+    pub settings: Vec<Setting>,
+}
+
 /// A model that is running, on either back end.
 pub trait Simulation: Live {
     /// Runs steps to their end.
@@ -60,9 +69,9 @@ pub trait Simulation: Live {
     /// it with those.
     fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()>;
 
-    /// What its player has done in each step so far, if it has one.
-    fn recording(&self) -> Option<Table> {
-        None
+    /// What its player has done so far, if [`Setup::records`](super::Setup::records) asked for that.
+    fn recording_blocking(&mut self) -> Result<Option<Recording>> {
+        Ok(None)
     }
 
     /// What draws it and steps it without waiting, if it is on a device.

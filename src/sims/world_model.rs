@@ -1,6 +1,6 @@
 //! The one adapter from a world to the viewer, the runner, measures, checkpoints and benchmarks.
 
-use super::{ModelEvent, Show, Simulation, State, Table};
+use super::{ModelEvent, Recording, Show, Simulation, State};
 use crate::world::{Checkpoint, Step, World};
 use crate::{Error, Result};
 
@@ -30,9 +30,9 @@ pub trait WorldModel: Show + Sized {
         Ok(())
     }
 
-    /// What its player has done in each step so far, if it has one.
-    fn inputs(&self) -> Option<Table> {
-        None
+    /// What its player has done so far, if that is being recorded.
+    fn recording(&mut self) -> Result<Option<Recording>> {
+        Ok(None)
     }
 
     /// Records steps, as [`Show::advance`] should.
@@ -69,8 +69,8 @@ impl<M: WorldModel> Simulation for M {
         self.stepping()?.0.restore_blocking(checkpoint)
     }
 
-    fn recording(&self) -> Option<Table> {
-        self.inputs()
+    fn recording_blocking(&mut self) -> Result<Option<Recording>> {
+        self.run_blocking(0).and_then(|()| self.recording())
     }
 
     fn show(&mut self) -> Option<&mut dyn Show> {

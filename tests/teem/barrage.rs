@@ -256,3 +256,55 @@ fn a_stress_test_keeps_its_bullets_flying() {
         assert!(game.drain().unwrap().iter().filter(|event| event.kind == "hurt").count() > 500);
     }
 }
+
+#[test]
+fn the_autopilots_median_game_lasts_and_scores() {
+    let game = |seed| {
+        let mut arena = Arena::new(seed, Rules::with(&[]).unwrap(), 0);
+        (0..3600).for_each(|_| arena.step(None));
+        arena.scene.player.value
+    };
+    let games = Vec::from_iter((0..20).map(game));
+    assert!(
+        games.iter().filter(|player| player.age >= 45 * 60 && player.score >= 3000).count() > 10,
+        "{games:?}"
+    );
+}
+
+#[test]
+fn explosions_change_nothing_else_and_a_recording_holds_every_change_of_the_rules() {
+    let model = Model::named("barrage").unwrap();
+    for backend in [Some(gpu()), None] {
+        let mut played =
+            (model.start)(backend, Setup { seed: 4, records: true, ..Default::default() }).unwrap();
+        played.show().map(|show| show.expect_pictures()).transpose().unwrap();
+        for (key, value) in [
+            ("energy", "150"),
+            ("spawn_interval", "0.3"),
+            ("pattern.a b.c'.count", "9"),
+            ("bounds", "20,9"),
+        ] {
+            played.set(key, value).and(played.run_blocking(50)).unwrap();
+        }
+        let hash = played.state_blocking().unwrap().hash();
+        let saved = model.checkpoint_blocking(&mut *played, &Setup::default()).unwrap();
+        assert!(backend.is_none() || saved.number("effects0.births").unwrap() > 300);
+
+        let recording = played.recording_blocking().unwrap().unwrap();
+        #[cfg(feature = "formats")]
+        let recording = {
+            let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
+            teem::formats::write_recording(file.path(), &recording).unwrap();
+            teem::formats::read_recording(file.path(), Input::COLUMNS).unwrap().0
+        };
+        let setup = Setup::default().replaying(recording).unwrap();
+        let mut replayed = (model.start)(backend, setup.clone()).unwrap();
+        replayed.run_blocking(70).unwrap();
+        let saved = model.checkpoint_blocking(&mut *replayed, &setup).unwrap();
+        let mut resumed =
+            model.resume_blocking(backend, model.setup_of(&saved).unwrap(), Some(&saved)).unwrap();
+        for game in [&mut replayed, &mut resumed] {
+            assert_eq!(game.run_blocking(130).and(game.state_blocking()).unwrap().hash(), hash);
+        }
+    }
+}

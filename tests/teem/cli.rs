@@ -124,7 +124,9 @@ fn a_recorded_game_replays_to_the_same_score_and_hash() {
         let game = format!("run barrage --seed 2 --set regain=300 --backend {backend}");
         let played =
             folder.json(&format!("{game} --steps 500 --record input.csv --events played.csv"));
-        let replayed = folder.json(&format!("{game} --input input.csv --events replayed.csv"));
+        let replayed = folder.json(&format!(
+            "run barrage --backend {backend} --input input.csv --events replayed.csv"
+        ));
         assert!(
             played["score"].as_u64() > Some(0)
                 && ["score", "hash", "steps"].iter().all(|key| played[key] == replayed[key])

@@ -8,6 +8,7 @@ fn update(me: ptr<function, Enemy>) {
     if killer != ~0u {
         players_add_score(players_handle_at(0u), params.points);
         happenings_emit(Happening(me.position, KILL, my_handle().id, killer));
+        explosions_burst(ENEMY_EXPLOSION, vec3(me.position, 0.0), vec3(0.0));
         despawn();
     }
 }

@@ -15,9 +15,32 @@ fn new_enemy() -> Enemy {
     return enemy;
 }
 
+fn take_input(me: Player) -> Input {
+    var input = Input(params.axes, params.aim, params.fire);
+    if params.is_autopilot != 0u {
+        input = autopilot(me);
+    }
+    if params.is_recorded != 0u {
+        happenings_emit(Happening(input.axes, INPUT + input.fire + 2u * params.restart, bitcast<u32>(input.aim.x), bitcast<u32>(input.aim.y)));
+    }
+    for (var course = 0u; course < COURSES; course++) {
+        atomicStore(&cockpit.dangers[course], 0u);
+    }
+    return input;
+}
+
+fn show_in_cockpit(me: Player, aim: vec2f) {
+    let heading = direction_to(me.position, aim);
+    cockpit.position = me.position;
+    cockpit.last_move = me.last_move;
+    cockpit.heading = atan2(heading.y, heading.x);
+}
+
 fn update(me: ptr<function, Player>) {
+    let input = take_input(*me);
     if params.restart != 0u {
         *me = Player();
+        show_in_cockpit(*me, me.position);
         me.energy = params.energy;
     }
     if params.restart != 0u || me.is_over != 0u {
@@ -25,14 +48,15 @@ fn update(me: ptr<function, Player>) {
     }
     me.age++;
     me.energy = min(me.energy + params.regain, params.energy);
-    let arrival = clamp(me.position + params.axes * params.player_speed * DT, -params.bounds, params.bounds);
+    let arrival = clamp(me.position + input.axes * params.player_speed * DT, -params.bounds, params.bounds);
     me.last_move = arrival - me.position;
     me.position = arrival;
+    show_in_cockpit(*me, input.aim);
 
-    if params.fire != 0u && me.age >= me.next_shot && me.energy > params.shot_cost {
+    if input.fire != 0u && me.age >= me.next_shot && me.energy > params.shot_cost {
         me.energy -= params.shot_cost;
         me.next_shot = me.age + params.shot_cooldown;
-        shots_spawn(Bullet(me.position, params.shot_speed * direction_to(me.position, params.aim), params.shot_life, 0u));
+        shots_spawn(Bullet(me.position, params.shot_speed * direction_to(me.position, input.aim), params.shot_life, 0u));
         happenings_emit(Happening(me.position, SHOT, 0u, 0u));
     }
     if me.age - me.last_enemy >= params.spawn_interval && params.total_weight > 0u {

@@ -8,5 +8,6 @@ fn update(me: ptr<function, Player>) {
     if me.energy <= 0.0 && me.is_over == 0u {
         me.is_over = 1u;
         happenings_emit(Happening(me.position, GAME_OVER, 0u, 0u));
+        explosions_burst(PLAYER_EXPLOSION, vec3(me.position, 0.0), vec3(0.0));
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use teem::formats::{
     CHECKPOINT_EXTENSIONS, TABLE_EXTENSIONS, check_output, check_state_fits, state_extensions,
-    write_state, write_table,
+    write_recording, write_state,
 };
 use teem::sims::{Model, Parameter, Simulation, StateKind};
 use teem::{Error, Result};
@@ -27,6 +27,10 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    pub fn records(&self) -> bool {
+        self.record.is_some()
+    }
+
     /// Fails now if any of these, of the `others` or the `checkpoint` could not be written later,
     /// or would replace what the run starts from with something else.
     pub fn check(
@@ -106,7 +110,7 @@ impl Outputs {
         }
         report.write(&self.save, |path| write_state(path, &state))?;
         report.write(&self.record, |path| {
-            simulation.recording().iter().try_for_each(|recording| write_table(path, recording))
+            simulation.recording_blocking()?.iter().try_for_each(|it| write_recording(path, it))
         })
     }
 }

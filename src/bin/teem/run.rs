@@ -113,6 +113,7 @@ impl Run {
             &self.journal.checkpoint,
         )?;
         let ((mut setup, checkpoint), size) = (self.setup.start(model)?, self.pictures.size()?);
+        setup.records = self.outputs.records();
         let first = checkpoint.as_ref().map_or(Ok(0), |checkpoint| checkpoint.number("step"))?;
         if let Some(until) = self.until.filter(|&until| until < first) {
             return Err(Error::Input(format!(
@@ -159,6 +160,9 @@ impl Run {
         let mut simulation = model.resume_blocking(gpu.as_ref(), setup, checkpoint.as_ref())?;
         drop(checkpoint);
         self.outputs.check_fits(model, || Ok(simulation.parameters()))?;
+        if let Some(show) = simulation.show().filter(|_| film.is_some()) {
+            show.expect_pictures()?;
+        }
         simulation.run_blocking(0)?;
         let journal = self.journal.open(model, began_with, &mut *simulation)?;
         let mut runner = Runner {

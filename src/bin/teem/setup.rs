@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use teem::formats::{
-    Frame, Frames, read_checkpoint, read_obj, read_settings, read_state, read_table_file,
+    Frame, Frames, read_checkpoint, read_obj, read_recording, read_settings, read_state,
+    read_table_file,
 };
 use teem::lattice::BoardDesc;
 use teem::sims::barrage::Input;
@@ -34,9 +35,9 @@ pub struct SetupArguments {
     /// The size of a board, also for a loaded pattern
     #[arg(long, value_name = "WxH")]
     size: Option<String>,
-    /// The seed of all random numbers
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u64,
+    /// The seed of all random numbers [default: 0]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
     /// How neighbours are searched [default: auto]
     #[arg(long, value_name = "NAME", long_help = plan_help())]
     pub plan: Option<String>,
@@ -98,9 +99,17 @@ impl SetupArguments {
             StateKind::Table(schema, _) => read_table(path, schema).map(State::Table),
             _ => read_state(path, shape),
         };
+        let mut setup = Setup { settings, ..Default::default() };
+        if let Some(path) = &self.input {
+            let (mut recording, notices) = read_recording(path, Input::COLUMNS)?;
+            notices.iter().for_each(|text| notice(format_args!("note: {text}")));
+            // A checkpoint has its own.
+            recording.settings.retain(|_| self.resume.is_none());
+            setup = setup.replaying(recording)?;
+        }
         Ok(Setup {
-            seed: self.seed,
-            count: self.count.as_deref().map(parse_count).transpose()?,
+            seed: self.seed.unwrap_or(setup.seed),
+            count: self.count.as_deref().map(parse_count).transpose()?.or(setup.count),
             size: self
                 .size
                 .as_deref()
@@ -109,12 +118,10 @@ impl SetupArguments {
                         .and_then(|(width, height)| BoardDesc::checked_size(width, height))
                 })
                 .transpose()?,
-            input: self.input.as_ref().map(|path| read_table(path, Input::COLUMNS)).transpose()?,
             plan: self.plan.as_deref().map_or(Ok(Plan::Auto), str::parse)?,
             load: self.load.as_deref().map(load).transpose()?,
             scenery: self.scenery.as_ref().map_or(Ok(Vec::new()), read_obj)?,
-            is_placeholder: false,
-            settings,
+            ..setup
         })
     }
 }

@@ -2,16 +2,18 @@
 
 use std::f32::consts::TAU;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
+use super::autopilot::Cockpit;
 use super::rules::in_steps;
 use super::{
-    BarrageParams, Bullet, EVENT_KINDS, Enemy, Game, Input, MOST_PATTERNS, Played, Player, Rules,
-    Scene, plain_id,
+    BarrageParams, Bullet, EVENT_KINDS, Enemy, Game, INPUT_KIND, Input, MOST_PATTERNS, Played,
+    Player, Rules, Scene, plain_id,
 };
 use crate::entities::{Handle, PoolDesc};
-use crate::gpu::{Bindings, Gpu, Shader};
-use crate::sims::{ModelEvent, State, Table, WorldModel};
+use crate::gpu::{Bindings, Buffer, Gpu, Shader};
+use crate::sims::particles::{Bursts, Effect};
+use crate::sims::{ModelEvent, Recording, State, WorldModel};
 use crate::world::{Checkpoint, EntityKernel, Events, Pool, Step, World};
 use crate::{Result, gpu_struct, wgsl};
 
@@ -24,6 +26,8 @@ gpu_struct! {
         player_offset: Vec2,
         fire: u32,
         restart: u32,
+        is_autopilot: u32,
+        is_recorded: u32,
         is_immortal: u32,
         player_speed: f32,
         player_radius: f32,
@@ -77,8 +81,14 @@ pub struct Barrage {
     pub shots: Pool<Bullet>,
     /// The enemies' bullets.
     pub bullets: Pool<Bullet>,
-    kernels: [EntityKernel<Turn>; 6],
+    pub(super) cockpit: Buffer<Cockpit>,
+    /// Absent until pictures are expected.
+    pub(super) bursts: Option<Bursts>,
+    kernels: Vec<EntityKernel<Turn>>,
     happenings: Events<Happening>,
+    /// Those that have come back, and have not been drained.
+    events: Vec<ModelEvent>,
+    log: Option<Vec<Input>>,
     strays: u32,
 }
 
@@ -95,23 +105,9 @@ impl Barrage {
             world.spawn(players, Player { energy: rules.params.energy, ..Default::default() })?;
         world.spawn_copies(bullets, Bullet { mark: 1, ..Default::default() }, strays)?;
 
-        macro_rules! kernel {
-            ($pool:ident, $file:literal $(, $other:ident)*) => {{
-                let common = Shader::new("common").declare::<Volley>().constant("MOST_PATTERNS", MOST_PATTERNS as u32);
-                let common = common.source(wgsl!("../../../shaders/sims/turns.wgsl")).source(wgsl!("../../../shaders/sims/barrage/common.wgsl"));
-                let kernel = world.kernel($pool, wgsl!($file)).params::<Turn>().import(common).events("happenings", happenings);
-                kernel$(.pool(stringify!($other), $other))*.build()?
-            }};
-        }
-        let kernels = [
-            kernel!(players, "../../../shaders/sims/barrage/player.wgsl", shots, enemies),
-            kernel!(enemies, "../../../shaders/sims/barrage/enemy.wgsl", bullets, players),
-            kernel!(shots, "../../../shaders/sims/barrage/shot.wgsl", enemies, players),
-            kernel!(enemies, "../../../shaders/sims/barrage/fall.wgsl", shots, players),
-            kernel!(bullets, "../../../shaders/sims/barrage/bullet.wgsl", players),
-            kernel!(players, "../../../shaders/sims/barrage/referee.wgsl"),
-        ];
-        Ok(Self {
+        let cockpit = Buffer::new(gpu, "cockpits", 1)?;
+        let (bursts, kernels, events, log) = Default::default();
+        let mut game = Self {
             rules,
             world,
             players,
@@ -119,38 +115,104 @@ impl Barrage {
             enemies,
             shots,
             bullets,
+            cockpit,
+            bursts,
             kernels,
             happenings,
+            events,
+            log,
             strays,
-        })
+        };
+        game.build_kernels().map(|()| game)
     }
 
-    /// Records one step into the caller's encoder.
-    pub fn step(&mut self, encoder: &mut wgpu::CommandEncoder, input: Input) -> Result<()> {
-        let play = self.stepper()?;
-        self.world.step(encoder, |step| play(step, input))
+    fn build_kernels(&mut self) -> Result<()> {
+        let Self { players, enemies, shots, bullets, happenings, bursts, .. } = *self;
+        let common = (Shader::new("common").declare::<Volley>())
+            .constant("MOST_PATTERNS", MOST_PATTERNS as u32)
+            .source(wgsl!("../../../shaders/sims/turns.wgsl"))
+            .source(wgsl!("../../../shaders/sims/barrage/common.wgsl"));
+        let autopilot =
+            Shader::new("autopilot").source(wgsl!("../../../shaders/sims/barrage/autopilot.wgsl"));
+        let cockpit = Bindings::new().buffer("cockpit", &self.cockpit);
+        macro_rules! kernel {
+            ($pool:ident, $file:literal $(, $other:ident)*) => {
+                (self.world.kernel($pool, wgsl!($file)).params::<Turn>().import(common.clone()).bind(&cockpit))
+                    .events("happenings", happenings)$(.pool(stringify!($other), $other))*
+            };
+        }
+        self.kernels = vec![
+            kernel!(players, "../../../shaders/sims/barrage/player.wgsl", shots, enemies)
+                .import(autopilot)
+                .build()?,
+            kernel!(enemies, "../../../shaders/sims/barrage/enemy.wgsl", bullets, players)
+                .build()?,
+            kernel!(shots, "../../../shaders/sims/barrage/shot.wgsl", enemies, players).build()?,
+            kernel!(enemies, "../../../shaders/sims/barrage/fall.wgsl", shots, players)
+                .bursts("explosions", bursts)
+                .build()?,
+            kernel!(bullets, "../../../shaders/sims/barrage/bullet.wgsl", players).build()?,
+            kernel!(players, "../../../shaders/sims/barrage/referee.wgsl")
+                .bursts("explosions", bursts)
+                .build()?,
+        ];
+        Ok(())
+    }
+
+    /// Has later steps start explosions, in the order that `common.wgsl` numbers them.
+    pub(super) fn add_explosions(&mut self) -> Result<()> {
+        if self.bursts.is_some() {
+            return Ok(());
+        }
+        let effects = [
+            Effect::explosion(300, Vec3::new(1.0, 0.65, 0.2)),
+            Effect::explosion(1200, Vec3::new(0.4, 0.8, 1.0)),
+        ];
+        self.bursts = Some(Bursts::new(&mut self.world, &effects, Bursts::MODEST)?);
+        self.build_kernels()
+    }
+
+    /// Records one step into the caller's encoder. With `None`, the autopilot plays it.
+    pub fn step(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        input: impl Into<Option<Input>>,
+    ) -> Result<()> {
+        let play = self.stepper(&self.rules)?;
+        self.world.step(encoder, |step| play(step, input.into()))
     }
 
     /// Submits steps, and resolves when they have finished. `input` gives that of each, by its number.
-    pub async fn run(&mut self, steps: u64, input: impl Fn(u64) -> Input) -> Result<()> {
-        let play = self.stepper()?;
-        self.world.run(steps, |step| play(step, input(step.number()))).await
+    pub async fn run<I: Into<Option<Input>>>(
+        &mut self,
+        steps: u64,
+        input: impl Fn(u64) -> I,
+    ) -> Result<()> {
+        let play = self.stepper(&self.rules)?;
+        self.world.run(steps, |step| play(step, input(step.number()).into())).await
     }
 
     /// The events that have come back since the last call. Never waits.
     pub fn drain(&mut self) -> Result<Vec<ModelEvent>> {
-        let plain = |id| plain_id(Handle { id, key: 0 });
-        let event = |event: crate::entities::Event<Happening>| {
-            let Happening { position, kind, id, other } = event.value;
-            ModelEvent {
-                step: event.step,
-                kind: EVENT_KINDS[kind as usize],
-                id: plain(id),
-                other: plain(other),
-                position: position.extend(0.0),
+        self.sort_happenings().map(|()| std::mem::take(&mut self.events))
+    }
+
+    /// Parts those that have come back into events and inputs.
+    fn sort_happenings(&mut self) -> Result<()> {
+        for happening in self.world.drain(self.happenings)? {
+            let (step, Happening { position, kind, id, other }) = (happening.step, happening.value);
+            if let Some(flags) = kind.checked_sub(INPUT_KIND) {
+                let aim = Vec2::from([id, other].map(f32::from_bits));
+                let input =
+                    Input { axes: position, aim, fire: flags & 1 != 0, restart: flags & 2 != 0 };
+                self.log.iter_mut().for_each(|log| log.push(input));
+            } else {
+                let [id, other] = [id, other].map(|id| plain_id(Handle { id, key: 0 }));
+                let (kind, position) = (EVENT_KINDS[kind as usize], position.extend(0.0));
+                self.events.push(ModelEvent { step, kind, id, other, position });
             }
-        };
-        Ok(self.world.drain(self.happenings)?.into_iter().map(event).collect())
+        }
+        Ok(())
     }
 
     /// Resolves to the whole state.
@@ -168,10 +230,13 @@ impl Barrage {
         pollster::block_on(self.read())
     }
 
-    fn stepper(&self) -> Result<impl Fn(&mut Step, Input) -> Result<()> + use<>> {
-        self.rules.check()?;
+    fn stepper(
+        &self,
+        rules: &Rules,
+    ) -> Result<impl Fn(&mut Step, Option<Input>) -> Result<()> + use<>> {
+        rules.check()?;
         let mut volleys = [Volley::default(); MOST_PATTERNS];
-        for (volley, (_, pattern)) in volleys.iter_mut().zip(&self.rules.patterns) {
+        for (volley, (_, pattern)) in volleys.iter_mut().zip(&rules.patterns) {
             let super::Pattern {
                 count,
                 aim,
@@ -204,17 +269,19 @@ impl Barrage {
                 weight,
             };
         }
-        let (volleys, kernels, turn) =
-            (Bindings::new().value("volleys", &volleys), self.kernels, self.turn());
-        Ok(move |step: &mut Step, input: Input| {
-            let Input { axes, fire, aim, restart } = input.tamed();
-            let turn = Turn { axes, aim, fire: fire.into(), restart: restart.into(), ..turn };
-            kernels.iter().try_for_each(|&kernel| step.run_with(kernel, &turn, &volleys))
+        let volleys = Bindings::new().value("volleys", &volleys);
+        let (kernels, bursts, turn) = (self.kernels.clone(), self.bursts, self.turn(rules));
+        Ok(move |step: &mut Step, input: Option<Input>| {
+            let Input { axes, fire, aim, restart } = input.unwrap_or_default().tamed();
+            let [fire, restart, is_autopilot] = [fire, restart, input.is_none()].map(u32::from);
+            let turn = Turn { axes, aim, fire, restart, is_autopilot, ..turn };
+            kernels.iter().try_for_each(|&kernel| step.run_with(kernel, &turn, &volleys))?;
+            bursts.map_or(Ok(()), |bursts| bursts.update(step))
         })
     }
 
-    fn turn(&self) -> Turn {
-        let params: &BarrageParams = &self.rules.params;
+    fn turn(&self, rules: &Rules) -> Turn {
+        let params: &BarrageParams = &rules.params;
         Turn {
             axes: Vec2::ZERO,
             aim: Vec2::ZERO,
@@ -222,6 +289,8 @@ impl Barrage {
             player_offset: params.player_offset,
             fire: 0,
             restart: 0,
+            is_autopilot: 0,
+            is_recorded: self.log.is_some().into(),
             is_immortal: (self.strays > 0).into(),
             player_speed: params.player_speed,
             player_radius: params.player_radius,
@@ -238,7 +307,7 @@ impl Barrage {
             enemy_radius: params.enemy_radius,
             bullet_radius: params.bullet_radius,
             points: params.points,
-            total_weight: self.rules.patterns.iter().map(|(_, pattern)| pattern.weight).sum(),
+            total_weight: rules.patterns.iter().map(|(_, pattern)| pattern.weight).sum(),
         }
     }
 }
@@ -256,7 +325,7 @@ impl Game for Barrage {
         self.world.steps()
     }
 
-    fn play_blocking(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()> {
+    fn play_blocking(&mut self, steps: u64, input: &dyn Fn(u64) -> Option<Input>) -> Result<()> {
         pollster::block_on(self.run(steps, input))
     }
 
@@ -274,12 +343,26 @@ impl Game for Barrage {
             self.world.status(self.bullets)?.count,
         ))
     }
+
+    fn log(&mut self) -> Result<&mut Option<Vec<Input>>> {
+        if self.log.is_some() {
+            self.sort_happenings()?;
+        }
+        Ok(&mut self.log)
+    }
 }
 
 impl WorldModel for Played<Barrage> {
     fn stepping(&mut self) -> Result<(&mut World, impl FnMut(&mut Step) -> Result<()>)> {
-        let (play, pilot) = (self.game.stepper()?, &self.pilot);
-        Ok((&mut self.game.world, move |step: &mut Step| play(step, pilot.input(step.number()))))
+        // So that no input is both in the log and among the events of a checkpoint.
+        self.catch_up().and_then(|()| self.game.log().map(drop))?;
+        let stages = self.pilot.stages(&self.game.rules, self.game.steps() + 1)?;
+        let stages = stages.iter().map(|(first, rules)| Ok((*first, self.game.stepper(rules)?)));
+        let (stages, pilot) = (stages.collect::<Result<Vec<_>>>()?, &self.pilot);
+        Ok((&mut self.game.world, move |step: &mut Step| {
+            let stage = stages.partition_point(|(first, _)| *first <= step.number()).max(1) - 1;
+            stages[stage].1(step, pilot.input(step.number()))
+        }))
     }
 
     fn entities_blocking(&mut self) -> Result<State> {
@@ -292,15 +375,16 @@ impl WorldModel for Played<Barrage> {
 
     fn save_extras(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
         checkpoint.put_number("count", self.game.strays.into());
-        self.save_input(checkpoint);
-        Ok(())
+        self.game.cockpit.read_blocking(self.game.world.gpu())?[0].save(checkpoint);
+        self.save_pilot(checkpoint)
     }
 
     fn restore_extras(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        self.restore_input(checkpoint)
+        self.restore_pilot(checkpoint)?;
+        self.game.cockpit.write(self.game.world.gpu(), 0, &[Cockpit::saved(checkpoint)?])
     }
 
-    fn inputs(&self) -> Option<Table> {
-        self.input_table()
+    fn recording(&mut self) -> Result<Option<Recording>> {
+        self.recorded()
     }
 }

@@ -1,12 +1,12 @@
 //! The player's input: by hand, from a recording, or from the autopilot.
 
+use std::ops::RangeBounds;
+
 use glam::Vec2;
 
-use crate::entities::Random;
-use crate::sims::{Schema, Table};
-
-/// The steps for which the autopilot keeps a course.
-const STEPS_PER_COURSE: u64 = 20;
+use super::Rules;
+use crate::Result;
+use crate::sims::{Schema, Setting, Table};
 
 /// What the player does in one step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,29 +24,47 @@ pub struct Input {
 /// Who plays: a recording, after whose end the player is still, or else the autopilot.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pilot {
-    /// The autopilot's seed.
-    pub seed: u64,
     /// The input of each step.
     pub recording: Option<Vec<Input>>,
+    /// Changes of the rules that are yet to be made, in order, each with the first step that it holds for.
+    pub changes: Vec<(u64, Setting)>,
 }
 
 impl Pilot {
-    /// The input of a step, counted from 1.
-    pub fn input(&self, step: u64) -> Input {
-        let recorded =
-            |inputs: &Vec<Input>| inputs.get(step as usize - 1).copied().unwrap_or_default();
-        self.recording.as_ref().map_or_else(|| Input::autopilot(self.seed, step), recorded)
+    /// The input of a step, counted from 1, or `None` for the autopilot's.
+    pub fn input(&self, step: u64) -> Option<Input> {
+        Some(self.recording.as_ref()?.get(step as usize - 1).copied().unwrap_or_default())
     }
 
-    /// Makes `input` that of a step, and the last that is recorded.
-    pub fn take_over(&mut self, step: u64, input: Input) {
-        let mut recording = self
-            .recording
-            .take()
-            .unwrap_or_else(|| (1..step).map(|step| Input::autopilot(self.seed, step)).collect());
-        recording.resize(step as usize - 1, Input::default());
-        recording.push(input);
-        self.recording = Some(recording);
+    /// A setting as a change: from step N if its key is `step.N.KEY`, and otherwise from `next`.
+    pub(super) fn change_of(setting: &Setting, next: u64) -> (u64, Setting) {
+        let parts = setting.key.strip_prefix("step.").and_then(|rest| rest.split_once('.'));
+        match parts.and_then(|(step, key)| Some((step.parse::<u64>().ok()?, key))) {
+            Some((step, key)) => {
+                (step.max(next), Setting { key: key.to_owned(), ..setting.clone() })
+            }
+            None => (next, setting.clone()),
+        }
+    }
+
+    pub(super) fn setting_of(step: u64, change: &Setting) -> Setting {
+        Setting { key: format!("step.{step}.{}", change.key), ..change.clone() }
+    }
+
+    pub(super) fn changes_in(&self, steps: impl RangeBounds<u64>) -> Vec<Setting> {
+        let changes = self.changes.iter().filter(|(step, _)| steps.contains(step));
+        changes.map(|(_, setting)| setting.clone()).collect()
+    }
+
+    /// The rules as they are from step `next`, and then from each step at which they change.
+    pub(super) fn stages(&self, rules: &Rules, next: u64) -> Result<Vec<(u64, Rules)>> {
+        let mut stages = vec![(next, rules.clone())];
+        for changes in self.changes.chunk_by(|a, b| a.0 == b.0) {
+            let mut rules = stages[stages.len() - 1].1.clone();
+            rules.set_all(&Vec::from_iter(changes.iter().map(|(_, setting)| setting.clone())))?;
+            stages.push((changes[0].0, rules));
+        }
+        Ok(stages)
     }
 }
 
@@ -54,19 +72,6 @@ impl Input {
     /// The columns of a recording, which has a row for each step.
     pub const COLUMNS: Schema =
         &[&["x", "y", "fire", "aim_x", "aim_y", "restart"], &["x", "y", "fire", "aim_x", "aim_y"]];
-
-    /// What the autopilot does in a step. It wanders, and fires in bursts at where enemies come from.
-    pub fn autopilot(seed: u64, step: u64) -> Self {
-        let random = Random::new(seed, step / STEPS_PER_COURSE, u32::MAX);
-        let [x, y, fire, aim_x, aim_y] =
-            [0, 1, 2, 3, 4].map(|stream| 2.0 * random.float(0, stream) - 1.0);
-        Self {
-            axes: 0.6 * Vec2::new(x, y),
-            fire: fire > 0.5,
-            aim: Vec2::new(50.0 * aim_x, 30.0 * aim_y),
-            restart: false,
-        }
-    }
 
     /// The inputs of a recording.
     pub fn from_table(table: &Table) -> Vec<Self> {

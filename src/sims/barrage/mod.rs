@@ -1,5 +1,6 @@
 //! A 2D shooter. The host gives the player's input, and all the rest is the GPU's work.
 
+mod autopilot;
 mod gpu;
 mod input;
 mod played;
@@ -23,11 +24,14 @@ use crate::{Result, gpu_struct};
 
 /// A record is 48 bytes, and the rest is room for a step's newborn.
 const POPULATION: Population =
-    Population { noun: "bullets", usual: 0, record_bytes: 52, total_bytes: 512 };
+    Population { noun: "extra bullets", usual: 0, record_bytes: 52, total_bytes: 512 };
 /// Kind is 0 for the player, 1 for an enemy, 2 for a shot and 3 for a bullet.
 const COLUMNS: &[&str] = &["kind", "id", "x", "y", "vx", "vy", "age", "energy", "score"];
 /// Agrees with `common.wgsl`.
 const EVENT_KINDS: [&str; 4] = ["shot", "kill", "hurt", "game_over"];
+
+/// The first kind of event that is a step's input. Firing adds 1 to it, and a restart 2.
+const INPUT_KIND: u32 = 4;
 
 /// The model `barrage`.
 pub const MODEL: Model = Model {
@@ -146,11 +150,33 @@ impl Scene {
 }
 
 fn start(gpu: Option<&Gpu>, setup: Setup) -> Result<Box<dyn Simulation>> {
-    let pilot = Pilot { seed: setup.seed, recording: setup.input.as_ref().map(Input::from_table) };
     setup.check_for(&MODEL, false)?;
-    let (rules, strays) = (Rules::with(&setup.settings)?, setup.population(gpu, &POPULATION)?);
-    Ok(match gpu {
-        Some(gpu) => Box::new(Played::new(Barrage::new(gpu, setup.seed, rules, strays)?, pilot)),
-        None => Box::new(Played::new(Arena::new(setup.seed, rules, strays), pilot)),
-    })
+    let changes = setup.settings.iter().map(|setting| Pilot::change_of(setting, 0));
+    let recording = setup.input.as_ref().map(Input::from_table);
+    let mut pilot = Pilot { recording, changes: changes.collect() };
+    pilot.changes.sort_by_key(|(step, _)| *step);
+    let (rules, strays) =
+        (Rules::with(&pilot.changes_in(..=0))?, setup.population(gpu, &POPULATION)?);
+    pilot.changes.retain(|(step, _)| *step > 0);
+    pilot.stages(&rules, 1)?;
+    match gpu {
+        Some(gpu) => {
+            begin(Played::new(Barrage::new(gpu, setup.seed, rules, strays)?, pilot), &setup, strays)
+        }
+        None => begin(Played::new(Arena::new(setup.seed, rules, strays), pilot), &setup, strays),
+    }
+}
+
+fn begin<G: Game + 'static>(
+    mut played: Played<G>,
+    setup: &Setup,
+    strays: u32,
+) -> Result<Box<dyn Simulation>>
+where
+    Played<G>: Simulation,
+{
+    if setup.records {
+        played.record(setup.seed, strays)?;
+    }
+    Ok(Box::new(played))
 }

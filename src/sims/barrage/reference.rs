@@ -5,11 +5,12 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, Vec2};
 
+use super::autopilot::Cockpit;
 use super::rules::in_steps;
 use super::{Bullet, Enemy, Game, Input, Pattern, Played, Player, Rules, Scene, plain_id};
 use crate::Result;
 use crate::entities::{Entity, Handle, Random, Spawned};
-use crate::sims::{ModelEvent, Simulation, State, Table};
+use crate::sims::{ModelEvent, Recording, Simulation, State};
 use crate::world::{Checkpoint, SavedPool};
 
 const DT: f32 = 1.0 / 60.0;
@@ -30,6 +31,8 @@ pub struct Arena {
     pub events: Vec<ModelEvent>,
     /// How near any test in the last step came to going the other way.
     pub closest_call: f32,
+    pub(super) cockpit: Cockpit,
+    log: Option<Vec<Input>>,
     seed: u64,
     strays: u32,
     /// How many enemies, shots and bullets have been born.
@@ -99,6 +102,8 @@ impl Arena {
             steps: 0,
             events: Vec::new(),
             closest_call: f32::MAX,
+            cockpit: Cockpit::default(),
+            log: None,
             seed,
             strays,
             births: [0; 3],
@@ -106,12 +111,19 @@ impl Arena {
         }
     }
 
-    /// One step.
-    pub fn step(&mut self, input: Input) {
+    /// One step. With `None`, the autopilot plays it.
+    pub fn step(&mut self, input: impl Into<Option<Input>>) {
         (self.steps, self.closest_call) = (self.steps + 1, f32::MAX);
+        let input = input.into().map(Input::tamed).unwrap_or_else(|| {
+            let random = Random::of_kernel(self.seed, self.steps, "player.wgsl", 0);
+            self.cockpit.autopilot(&self.scene, &self.rules.params, random, &mut self.closest_call)
+        });
+        self.log.iter_mut().for_each(|log| log.push(input));
+        self.cockpit.dangers.fill(0);
         let Scene { player, enemies, shots, bullets } = &mut self.scene;
         if input.restart {
             player.value = Player { energy: self.rules.params.energy, ..Default::default() };
+            self.cockpit = Cockpit::default();
             enemies.clear();
             shots.clear();
             bullets.retain(|bullet| bullet.value.mark != 0);
@@ -121,7 +133,7 @@ impl Arena {
         }
 
         let mut newborn = Newborn::default();
-        self.move_player(input.tamed(), &mut newborn);
+        self.move_player(input, &mut newborn);
         self.move_enemies(&mut newborn);
         self.move_shots();
         let hits = self.move_bullets(&mut newborn);
@@ -161,6 +173,9 @@ impl Arena {
         let arrival = (me.position + input.axes * params.player_speed * DT)
             .clamp(-params.bounds, params.bounds);
         (me.position, me.last_move) = (arrival, arrival - me.position);
+        let heading = direction_to(me.position, input.aim).to_angle();
+        self.cockpit =
+            Cockpit { position: me.position, last_move: me.last_move, heading, ..self.cockpit };
 
         if input.fire && me.age >= me.next_shot && me.energy > params.shot_cost {
             (me.energy, me.next_shot) =
@@ -309,6 +324,9 @@ impl Arena {
                 hits.then(|| event(self.steps, "hurt", [0, plain_id(*handle)], me.position)),
             );
             let stays = !hits && me.steps_left > 0;
+            if stays && me.mark == 0 {
+                self.cockpit.warn(me, player, params);
+            }
             if !stays && me.mark != 0 {
                 newborn.bullets.push((
                     child_key(random(), handle.key, BULLETS, 0),
@@ -364,7 +382,7 @@ impl Game for Arena {
         self.steps
     }
 
-    fn play_blocking(&mut self, steps: u64, input: &dyn Fn(u64) -> Input) -> Result<()> {
+    fn play_blocking(&mut self, steps: u64, input: &dyn Fn(u64) -> Option<Input>) -> Result<()> {
         self.rules.check().map(|()| (0..steps).for_each(|_| self.step(input(self.steps + 1))))
     }
 
@@ -379,11 +397,18 @@ impl Game for Arena {
     fn summary_blocking(&mut self) -> Result<(Player, u32)> {
         Ok((self.scene.player.value, self.scene.bullets.len() as u32))
     }
+
+    fn log(&mut self) -> Result<&mut Option<Vec<Input>>> {
+        Ok(&mut self.log)
+    }
 }
 
 impl Simulation for Played<Arena> {
     fn run_blocking(&mut self, steps: u64) -> Result<()> {
-        self.game.play_blocking(steps, &|step| self.pilot.input(step))
+        (0..steps).try_for_each(|_| {
+            self.catch_up()?;
+            self.game.play_blocking(1, &|step| self.pilot.input(step))
+        })
     }
 
     fn state_blocking(&mut self) -> Result<State> {
@@ -399,16 +424,16 @@ impl Simulation for Played<Arena> {
     }
 
     fn save_blocking(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
-        self.save_input(checkpoint);
+        self.save_pilot(checkpoint)?;
         self.game.save(checkpoint)
     }
 
     fn restore_blocking(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        self.restore_input(checkpoint).and_then(|()| self.game.restore(checkpoint))
+        self.restore_pilot(checkpoint).and_then(|()| self.game.restore(checkpoint))
     }
 
-    fn recording(&self) -> Option<Table> {
-        self.input_table()
+    fn recording_blocking(&mut self) -> Result<Option<Recording>> {
+        self.recorded()
     }
 }
 
@@ -416,6 +441,7 @@ impl Arena {
     fn save(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let (Scene { player, enemies, shots, bullets }, births) = (self.scene.clone(), self.births);
         checkpoint.put_number("count", self.strays.into());
+        self.cockpit.save(checkpoint);
         checkpoint.put_pool(0, &SavedPool { entities: vec![player], spawned: 1, births: 0 });
         checkpoint.put_pool(1, &SavedPool { entities: enemies, spawned: 0, births: births[0] });
         checkpoint.put_pool(2, &SavedPool { entities: shots, spawned: 0, births: births[1] });
@@ -450,6 +476,7 @@ impl Arena {
             [enemies.births, shots.births, bullets.births]
                 .map(|births| births % Handle::FIRST_BORN_ID),
         );
+        self.cockpit = Cockpit::saved(checkpoint)?;
         self.scene = Scene {
             player: checkpoint.pool(0)?.entities[0],
             enemies: by_id(enemies, checkpoint.key_extensions(1)?, &mut self.extensions),

@@ -8,7 +8,6 @@ use super::{Barrage, Input, Played, Player};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::render::{Camera, Canvas, Facing, Instances, Look, Mesh, Shape};
-use crate::sims::particles::Bursts;
 use crate::sims::{Controls, Hud, Live, ModelEvent, Show};
 use crate::world::EntityReadback;
 
@@ -16,14 +15,25 @@ const SHOT_COLOR: Vec4 = Vec4::new(0.188, 0.925, 0.153, 1.0);
 const BULLET_COLOR: Vec4 = Vec4::new(0.937, 0.106, 0.071, 1.0);
 const SHIELD_RADIUS: f32 = 2.5;
 const STEPS_OF_SHAKING: f32 = 18.0;
+/// The steps for which the autopilot's lost game stays on the start screen.
+const STEPS_OF_MOURNING: u64 = 90;
+const START_SCREEN: &str = "Barrage
+You are the white ship. Shoot the purple stars, and dodge the red bullets.
+W A S D or the arrows move. The left button fires at the pointer.
+Shots and hits drain your shield. It comes back, unless it runs out.
+
+Click or press Enter to play";
 
 /// What is only for the eye, and what a person at the keys is doing.
 #[derive(Default)]
-pub(super) struct Scenery {
-    bursts: Bursts,
+pub(super) struct Spectacle {
     meshes: Option<Meshes>,
     last_hurt: Option<u64>,
     hands: Option<Input>,
+    /// Whether anybody could take over.
+    is_watched: bool,
+    /// The step at which the game ended, until another starts.
+    ended: Option<u64>,
     /// The player as last heard of, and the next news of it.
     player: Player,
     news: Option<EntityReadback<Player>>,
@@ -59,15 +69,12 @@ impl Meshes {
     }
 }
 
-impl Scenery {
+impl Spectacle {
     pub fn note(&mut self, event: &ModelEvent) {
-        match event.kind {
-            "kill" => self.bursts.note(event.step, event.position, 300, Vec3::new(1.0, 0.65, 0.2)),
-            "game_over" => {
-                self.bursts.note(event.step, event.position, 1200, Vec3::new(0.4, 0.8, 1.0))
-            }
-            "hurt" => self.last_hurt = Some(event.step),
-            _ => {}
+        if event.kind == "hurt" {
+            self.last_hurt = Some(event.step);
+        } else if event.kind == "game_over" {
+            self.ended = Some(event.step);
         }
     }
 
@@ -83,37 +90,51 @@ impl Scenery {
 
 impl Show for Played<Barrage> {
     fn camera(&self) -> Camera {
-        Camera::facing(2.0 * self.game.rules.params.bounds.max(Vec2::ONE))
+        Camera::facing(2.0 * (self.game.rules.params.bounds + SHIELD_RADIUS + 1.0))
+    }
+
+    fn expect_pictures(&mut self) -> Result<()> {
+        self.game.add_explosions()
     }
 
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
         let last = self.steps() + steps;
         for step in self.steps() + 1..=last {
-            if let Some(hands) = &mut self.scenery.hands {
-                self.pilot.take_over(step, *hands);
+            let mut input = self.spectacle.hands.or(self.pilot.input(step));
+            if let Some(hands) = &mut self.spectacle.hands {
                 (hands.fire, hands.restart) = (hands.fire && step < last, false);
             }
-            self.game.step(encoder, self.pilot.input(step))?;
+            let has_mourned = |ended: &mut u64| step > *ended + STEPS_OF_MOURNING;
+            if input.is_none()
+                && self.spectacle.is_watched
+                && self.spectacle.ended.take_if(has_mourned).is_some()
+            {
+                input = Some(Input { restart: true, ..Default::default() });
+            }
+            self.catch_up().and_then(|()| self.game.step(encoder, input))?;
         }
         let Barrage { world, players, player, .. } = &mut self.game;
-        match self.scenery.news.as_mut().map(EntityReadback::try_take) {
+        match self.spectacle.news.as_mut().map(EntityReadback::try_take) {
             Some(Ok(None)) => return Ok(()),
-            Some(Ok(Some(Some(player)))) => self.scenery.player = player.value,
+            Some(Ok(Some(Some(player)))) => self.spectacle.player = player.value,
             _ => {}
         }
         world
             .edit(encoder, |step| step.read(*players, *player))
-            .map(|news| self.scenery.news = Some(news))
+            .map(|news| self.spectacle.news = Some(news))
     }
 
     fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {
+        self.expect_pictures()?;
         let (Barrage { world, rules, .. }, step) = (&self.game, self.steps());
         let (params, lag) = (&rules.params, canvas.view.lag);
-        canvas.view.eye_from_world *= Mat4::from_translation(self.scenery.shake(step));
-        canvas.view.lag = if self.scenery.player.is_over == 0 { lag } else { 0.0 };
-        let meshes = self.scenery.meshes.take().map_or_else(|| Meshes::new(world.gpu()), Ok)?;
-        let Meshes { ship, arrow, enemy, wire } = self.scenery.meshes.insert(meshes);
+        canvas.view.eye_from_world *= Mat4::from_translation(self.spectacle.shake(step));
+        canvas.view.lag = if self.spectacle.player.is_over == 0 { lag } else { 0.0 };
+        let meshes = self.spectacle.meshes.take().map_or_else(|| Meshes::new(world.gpu()), Ok)?;
+        let Meshes { ship, arrow, enemy, wire } = self.spectacle.meshes.insert(meshes);
 
+        let border = (params.bounds + SHIELD_RADIUS).extend(0.0);
+        canvas.outline(border, Vec4::new(0.35, 0.6, 1.0, 0.3))?;
         let enemies =
             Instances::of_pool(world, self.game.enemies, "position")?.velocity("heading")?;
         let body = Look {
@@ -136,15 +157,13 @@ impl Show for Played<Barrage> {
 
         let player =
             Instances::of_pool(world, self.game.players, "position")?.velocity("last_move")?;
-        let aim = self.scenery.hands.unwrap_or_else(|| self.pilot.input(step.max(1))).aim;
-        let on_player =
-            Look { speed: 60.0, facing: Facing::At(aim.extend(0.0)), ..Default::default() };
-        canvas.draw(
-            &player,
-            &Look { shape: Shape::Mesh(ship), color: Vec4::new(0.85, 0.95, 1.0, 1.0), ..on_player },
-        )?;
-        canvas
-            .draw(&player, &Look { shape: Shape::Mesh(arrow), color: SHOT_COLOR, ..on_player })?;
+        let cockpit =
+            Instances::of_buffer(&self.game.cockpit, 1, "position")?.velocity("last_move")?;
+        let (cockpit, on_player) =
+            (cockpit.rotation("heading")?, Look { speed: 60.0, ..Default::default() });
+        for (mesh, color) in [(&*ship, Vec4::new(0.85, 0.95, 1.0, 1.0)), (arrow, SHOT_COLOR)] {
+            canvas.draw(&cockpit, &Look { shape: Shape::Mesh(mesh), color, ..on_player })?;
+        }
         let shield = Look {
             shape: Shape::Shield,
             size: SHIELD_RADIUS,
@@ -186,18 +205,23 @@ impl Show for Played<Barrage> {
             )?;
         }
         canvas.view.lag = lag;
-        self.scenery.bursts.draw(canvas, step)
+        let sparks = Look { shape: Shape::Glow, is_on_top: true, ..Default::default() };
+        self.game.bursts.map_or(Ok(()), |bursts| bursts.draw(world, canvas, &sparks))
     }
 
     fn control(&mut self, _: &mut wgpu::CommandEncoder, controls: &Controls) -> Result<bool> {
-        let hands = &mut self.scenery.hands;
+        // Whoever takes over from the autopilot gets a game of their own.
+        let is_under_way = self.steps() > 0 && self.pilot.recording.is_none();
+        self.spectacle.is_watched = true;
+        let hands = &mut self.spectacle.hands;
         if hands.is_some()
             || controls.axes != Vec3::ZERO
             || controls.is_pressed
             || controls.action.is_some()
         {
             // A click or a restart in a frame without a step waits for the next step.
-            let Input { aim, fire, restart, .. } = hands.unwrap_or_default();
+            let Input { aim, fire, restart, .. } =
+                hands.unwrap_or(Input { restart: is_under_way, ..Default::default() });
             let aim = controls.pointer.map_or(aim, |ray| ray.origin.truncate());
             *hands = Some(Input {
                 axes: controls.axes.truncate(),
@@ -218,20 +242,26 @@ impl Show for Played<Barrage> {
     }
 
     fn hud(&self) -> Hud {
-        let Player { score, age, energy, is_over, .. } = self.scenery.player;
-        let who = if self.scenery.hands.is_some() { "" } else { "     autopilot" };
+        let Player { score, age, energy, is_over, .. } = self.spectacle.player;
+        let (who, banner) = match (&self.spectacle.hands, &self.pilot.recording) {
+            (None, None) => ("     autopilot", START_SCREEN.to_owned()),
+            (hands, _) => (
+                if hands.is_some() { "" } else { "     replay" },
+                if is_over == 0 {
+                    String::new()
+                } else {
+                    format!("Game over\nYou scored {score}. Enter starts a new game.")
+                },
+            ),
+        };
         Hud {
             caption: format!(
-                "score {score}     {:.1} s     energy {:.0}{who}",
+                "score {score}     {:.1} s     shield {:.0}{who}",
                 age as f32 / 60.0,
                 energy.max(0.0)
             ),
             gauge: Some(energy / self.game.rules.params.energy),
-            banner: if is_over == 0 {
-                String::new()
-            } else {
-                "Game over\nEnter starts a new one".to_owned()
-            },
+            banner,
         }
     }
 

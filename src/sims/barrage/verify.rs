@@ -1,8 +1,10 @@
 //! The GPU's game against the CPU's, one step at a time from the same state.
 
+use super::autopilot::Cockpit;
 use super::{Arena, Barrage, Game, Input, Rules, Scene};
 use crate::Result;
 use crate::compare::{at, same, same_entities};
+use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::sims::{ModelEvent, Setting};
 
@@ -17,22 +19,40 @@ pub(super) fn verify(gpu: &Gpu) -> Result<String> {
         let rules = Rules::with(&[Setting::new("spawn_interval", 0.15)])?;
         let (mut ours, mut theirs) =
             (Barrage::new(gpu, 1, rules.clone(), strays)?, Arena::new(1, rules, strays));
-        let input = |step| Input { restart: step == 3 * STEPS / 4, ..Input::autopilot(1, step) };
+        let restart = Input { restart: true, ..Default::default() };
+        let input = |step| (step == 3 * STEPS / 4).then_some(restart);
         for step in 1..=if strays == 0 { STEPS } else { STEPS / 8 } {
             ours.play_blocking(1, &input).and(theirs.play_blocking(1, &input))?;
             let (scene, found, expected) =
                 (ours.scene_blocking()?, ours.events()?, theirs.events()?);
+            let cockpit = ours.cockpit.read_blocking(gpu)?[0];
             match theirs.closest_call > MARGIN {
                 true => at(
                     format_args!("step {step}"),
-                    compare((&scene, &found), (&theirs.scene, &expected)),
+                    compare((&scene, &found), (&theirs.scene, &expected)).and(compare_dangers(
+                        cockpit,
+                        theirs.cockpit,
+                        scene.bullets.len(),
+                    )),
                 )?,
                 false => exempt += 1,
             }
-            (theirs.scene, events) = (scene, events + found.len());
+            (theirs.scene, theirs.cockpit, events) = (scene, cockpit, events + found.len());
         }
     }
     Ok(format!("{} steps with {events} events; {exempt} at a threshold", STEPS + STEPS / 8))
+}
+
+/// Each bullet's part is rounded down to a whole number, which may go either way.
+fn compare_dangers(ours: Cockpit, theirs: Cockpit, bullets: usize) -> Result<()> {
+    let (ours, theirs) = (ours.dangers, theirs.dangers);
+    ensure!(
+        ours.iter()
+            .zip(theirs)
+            .all(|(ours, theirs)| ours.abs_diff(theirs) as usize <= bullets.min(8)),
+        "the autopilot's dangers are {ours:?}, and not {theirs:?}"
+    );
+    Ok(())
 }
 
 fn compare(
