@@ -53,6 +53,11 @@ def check_model(browser: Browser, address: str, model: str, folder: Path) -> Non
     check(not error and not complaints, f"{model}: {error} {complaints}")
     bright = sum(Image.open(folder / f"{model}.png").crop(STAGE).convert("L").histogram()[40:])
     check(bright > 300, f"{model}: the canvas is blank")
+    if model == "boids":
+        with page.expect_download() as download:
+            page.keyboard.press("p")
+        picture = Image.open(download.value.path())
+        check(picture.format == "PNG" and sum(picture.convert("L").histogram()[40:]) > 300, "the download is blank")
     print(f"ok  {model}: stepped, with {bright} bright pixels")
     page.close()
 

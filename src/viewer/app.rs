@@ -5,6 +5,7 @@ use web_time::{Duration, Instant};
 
 use super::Viewer;
 use super::capacity::CapacitySearch;
+use super::inspector;
 use super::keys::{self, Command};
 use super::pace::Pace;
 use super::session::{Session, Source};
@@ -14,7 +15,9 @@ use crate::gpu::{Gpu, Recorder};
 use crate::render::View;
 use crate::{Error, Result};
 
-const BETWEEN_RELOADS: Duration = Duration::from_millis(300);
+const BETWEEN_RELOADS: Duration = Duration::from_millis(500);
+/// How long a paused window looks out for what its last picture sends back.
+const SETTLING: Duration = Duration::from_secs(2);
 
 type Watch = Box<dyn FnMut(u64, Option<&str>)>;
 
@@ -35,6 +38,10 @@ pub(super) struct App {
     title: String,
     frames: u64,
     last_reload: Instant,
+    /// When the picture was last drawn, and its view. A paused one is only drawn again if it may have changed.
+    drawn: (Instant, Option<View>),
+    /// Whether a field had the keys as the last frame ended. egui takes them from it at Esc.
+    was_typing: bool,
     #[cfg(feature = "sound")]
     speaker: Option<super::sound::Speaker>,
 }
@@ -68,6 +75,8 @@ impl App {
             notice: ("H shows the keys".to_owned(), Instant::now() + Duration::from_secs(4)),
             frames: 0,
             last_reload: Instant::now(),
+            drawn: (Instant::now(), None),
+            was_typing: false,
             #[cfg(feature = "sound")]
             speaker: super::sound::Speaker::open(),
         })
@@ -92,7 +101,7 @@ impl App {
 
     /// Returns the single steps that were asked for, and the show's own action.
     fn obey(&mut self, context: &egui::Context) -> (u64, Option<&'static str>) {
-        if !context.text_edit_focused() {
+        if !self.was_typing && !context.text_edit_focused() {
             // Otherwise Space and Enter would press the button that was last tabbed to as well.
             context.memory_mut(egui::Memory::stop_text_input);
             let mut actions = self.session.show().actions().to_vec();
@@ -100,6 +109,7 @@ impl App {
             self.commands.extend(context.input(|input| keys::pressed(input, &actions)));
         }
         let (mut steps, mut action) = (0, None);
+        self.drawn.1.take_if(|_| !self.commands.is_empty());
         let mut commands = std::mem::take(&mut self.commands).into_iter();
         while let Some(command) = commands.next() {
             match command {
@@ -114,7 +124,7 @@ impl App {
                 Command::Home => self.stage.camera = self.session.show().camera(),
                 Command::Wires => self.settings.shows_wires ^= true,
                 Command::Screenshot => {
-                    let outcome = self.screenshot();
+                    let outcome = self.save_picture();
                     self.tell(outcome.unwrap_or_else(|error| error.to_string()));
                 }
                 Command::Panel => self.shows_panel ^= true,
@@ -131,39 +141,18 @@ impl App {
         (steps, action)
     }
 
-    #[cfg(not(target_family = "wasm"))]
-    fn screenshot(&mut self) -> Result<String> {
-        use crate::render::Film;
-
-        let names = (1..).map(|number| {
-            std::path::PathBuf::from(format!("{}-{number}.png", self.settings.file_stem()))
-        });
-        let path = names.into_iter().find(|path| !path.exists()).expect("the numbers have no end");
-        let mut film = Film::new(&self.session.gpu, self.stage.size(), 4)?;
-        let (view, background) = (
-            View { shows_wires: self.settings.shows_wires, ..self.stage.view() },
-            Film::background(self.settings.is_transparent),
-        );
-        let image =
-            film.shoot_blocking(&view, background, |canvas| self.session.show().draw(canvas))?;
-        crate::formats::write_png(&path, &image).map(|()| format!("wrote {}", path.display()))
-    }
-
-    #[cfg(target_family = "wasm")]
-    fn screenshot(&mut self) -> Result<String> {
-        Ok("a page cannot write files; use the browser's own screenshot".to_owned())
-    }
-
     fn follow_files(&mut self, context: &egui::Context) -> Result<()> {
         if let Some(path) = context
             .input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()))
         {
+            self.drawn.1 = None;
             self.session.load(&path)?;
             self.stage.camera = self.session.show().camera();
         }
         if self.last_reload.elapsed() > BETWEEN_RELOADS {
             self.last_reload = Instant::now();
             if self.session.show().reload()? > 0 {
+                self.drawn.1 = None;
                 self.tell("reloaded the shaders".to_owned());
             }
         }
@@ -178,13 +167,14 @@ impl App {
     ) -> Result<()> {
         let (gpu, controls) = (self.session.gpu.clone(), self.stage.take_input(ui, action)?);
         let is_running = !self.settings.is_paused && !self.capacity.is_running();
+        let sixtieths = 60.0 * self.session.show().step_length();
         let steps = if is_running {
-            self.pace.steps(ui.input(|input| input.unstable_dt), self.settings.speed)
+            self.pace.steps(ui.input(|input| input.unstable_dt), self.settings.speed / sixtieths)
         } else {
             single_steps
         };
         let view = View {
-            lag: if is_running { self.pace.lag() } else { 0.0 },
+            lag: if is_running { self.pace.lag() * sixtieths } else { 0.0 },
             shows_wires: self.settings.shows_wires,
             ..self.stage.view()
         };
@@ -196,9 +186,20 @@ impl App {
             .control(&mut encoder, &controls)
             .map(|takes_button| self.stage.yields_button = takes_button);
         let stepped = show.advance(&mut encoder, steps);
-        let drawn = self.stage.expose(&mut Recorder::new(&gpu, &mut encoder), &view, show);
+        if steps > 0 {
+            self.stage.tapped = glam::Vec3::ZERO;
+        }
+        let mut drawn = Ok(());
+        if steps > 0 || self.drawn.1 != Some(view) || ui.input(is_in_use) {
+            self.drawn = (Instant::now(), Some(view));
+            drawn = self.stage.expose(&mut Recorder::new(&gpu, &mut encoder), &view, show);
+        }
         gpu.queue().submit([encoder.finish()]);
         stage::write_hud(ui, &show.hud());
+        let painter = self.stage.film.painter();
+        if painter.picked().is_some_and(|picked| !inspector::show(ui, &view, picked)) {
+            painter.pick(None);
+        }
 
         let events = show.take_events();
         #[cfg(feature = "sound")]
@@ -220,6 +221,14 @@ impl App {
             self.title = title;
         }
     }
+}
+
+/// Whether a person is doing more than to move the pointer about.
+fn is_in_use(input: &egui::InputState) -> bool {
+    let is_idle = |event: &egui::Event| {
+        matches!(event, egui::Event::PointerMoved(_) | egui::Event::MouseMoved(_))
+    };
+    input.pointer.any_down() || !input.events.iter().all(is_idle)
 }
 
 impl eframe::App for App {
@@ -250,11 +259,20 @@ impl eframe::App for App {
             self.settings.is_paused = true;
             context.send_viewport_cmd(egui::ViewportCommand::Close);
         }
-        // A paused window only needs to notice changed files.
+        self.was_typing = context.text_edit_focused();
+
         let is_still = self.settings.is_paused
             && self.commands.is_empty()
             && !self.stage.is_flying
             && self.settings.frames.is_none();
-        context.request_repaint_after(if is_still { BETWEEN_RELOADS } else { Duration::ZERO });
+        // Only a program's own kernels come from files, which may change at any time.
+        let may_change = self.drawn.0.elapsed() < SETTLING || self.session.source.model.is_none();
+        if !is_still || self.capacity.is_running() {
+            context.request_repaint();
+        } else if may_change {
+            context.request_repaint_after(BETWEEN_RELOADS.min(self.drawn.0.elapsed()));
+        } else if let Some(left) = self.notice.1.checked_duration_since(Instant::now()) {
+            context.request_repaint_after(left);
+        }
     }
 }

@@ -1,9 +1,10 @@
-//! The search for the largest population that holds 60 steps a second, on a thread of its own.
+//! The search for the largest population that holds 60 frames a second, on a thread of its own.
 
 use std::sync::mpsc::{Receiver, channel};
 use std::thread::JoinHandle;
 
 use eframe::egui;
+use glam::UVec2;
 
 use super::session::Session;
 use crate::Error;
@@ -23,7 +24,7 @@ impl CapacitySearch {
         self.running.is_some()
     }
 
-    pub fn section(&mut self, ui: &mut egui::Ui, session: &Session) {
+    pub fn section(&mut self, ui: &mut egui::Ui, session: &Session, picture: UVec2) {
         let has_threads = cfg!(not(target_family = "wasm"));
         let Some(model) =
             session.source.model.filter(|model| has_threads && model.shape.population().is_some())
@@ -39,12 +40,13 @@ impl CapacitySearch {
                 self.stop();
             }
         } else if ui.button("Find the most at 60 FPS").clicked() {
-            self.start(model, &session.gpu, Setup { load: None, ..session.source.setup.clone() });
+            let setup = Setup { load: None, records: false, ..session.source.setup.clone() };
+            self.start(model, &session.gpu, setup, picture);
         }
         ui.monospace(&self.text);
     }
 
-    fn start(&mut self, model: &'static Model, gpu: &Gpu, setup: Setup) {
+    fn start(&mut self, model: &'static Model, gpu: &Gpu, setup: Setup, picture: UVec2) {
         // Another `Gpu` on the same device has no profiler.
         let (gpu, (sender, news)) = (Gpu::from_wgpu(gpu.device(), gpu.queue()), channel());
         let search = move || {
@@ -53,12 +55,15 @@ impl CapacitySearch {
                     .send(format!("trying {count}, {plan}"))
                     .map_err(|_| Error::Input("stopped".into()))
             };
-            _ = sender.send(match capacities(model, Some(&gpu), &setup, 60.0, report) {
-                Ok(found) => {
-                    found.iter().map(|(plan, count)| format!("{plan:<19}{count:>10}\n")).collect()
-                }
-                Err(error) => error.to_string(),
-            });
+            _ = sender.send(
+                match capacities(model, Some(&gpu), &setup, 60.0, Some(picture), report) {
+                    Ok(found) => found
+                        .iter()
+                        .map(|(plan, count)| format!("{plan:<19}{count:>10}\n"))
+                        .collect(),
+                    Err(error) => error.to_string(),
+                },
+            );
         };
         self.running = Some((news, std::thread::spawn(search)));
     }

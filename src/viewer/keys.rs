@@ -35,7 +35,8 @@ pub(super) const COMMANDS: [(Key, Command, &str); 10] = [
 /// While the camera flies, these are not a show's.
 pub(super) const FLYING: [&str; 6] = ["W", "A", "S", "D", "Q", "E"];
 
-pub(super) const MOUSE: [(&str, &str); 4] = [
+pub(super) const MOUSE: [(&str, &str); 5] = [
+    ("Click, right click", "show an entity's fields"),
     ("Drag", "orbit, or look round"),
     ("Right drag", "pan"),
     ("Wheel", "zoom"),
@@ -64,8 +65,8 @@ pub(super) fn pressed(input: &egui::InputState, actions: &[(&'static str, &str)]
     presses.filter_map(command).collect()
 }
 
-pub(super) fn axes(input: &egui::InputState) -> Vec3 {
-    let held = |keys: &[Key]| f32::from(keys.iter().any(|&key| input.key_down(key)));
+pub(super) fn axes(is_down: impl Fn(Key) -> bool) -> Vec3 {
+    let held = |keys: &[Key]| f32::from(keys.iter().any(|&key| is_down(key)));
     Vec3::new(
         held(&[Key::D, Key::ArrowRight]) - held(&[Key::A, Key::ArrowLeft]),
         held(&[Key::W, Key::ArrowUp]) - held(&[Key::S, Key::ArrowDown]),

@@ -12,10 +12,12 @@
 
 mod app;
 mod capacity;
+mod inspector;
 mod keys;
 mod pace;
 mod panel;
 mod parameters;
+mod pictures;
 mod session;
 #[cfg(feature = "sound")]
 mod sound;
@@ -25,6 +27,7 @@ mod timing;
 mod window;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub use eframe;
 use eframe::egui_wgpu::{WgpuConfiguration, WgpuSetup};
@@ -42,7 +45,7 @@ pub struct Viewer {
     pub title: String,
     /// The size of the picture at first, and of one that is made without a window.
     pub size: UVec2,
-    /// The steps in each sixtieth of a second.
+    /// How many times faster than life it runs.
     pub speed: f32,
     /// Whether it starts paused.
     pub is_paused: bool,
@@ -52,6 +55,8 @@ pub struct Viewer {
     pub is_transparent: bool,
     /// Closes it after this many frames.
     pub frames: Option<u64>,
+    /// Closes the window once this is set, as by a signal's handler.
+    pub closes_when: Option<Arc<AtomicBool>>,
     /// The steps before a picture that is made without a window.
     pub steps: u64,
     /// The limits to open the device with, if not all that the adapter has.
@@ -69,9 +74,15 @@ impl Viewer {
             shows_wires: false,
             is_transparent: false,
             frames: None,
+            closes_when: None,
             steps: 600,
             limits: None,
         }
+    }
+
+    /// The title, as the start of a file's name.
+    fn file_stem(&self) -> String {
+        self.title.replace(|c: char| !c.is_alphanumeric() && c != '-', "_")
     }
 
     /// How eframe must open its device for [`Viewer::app`].

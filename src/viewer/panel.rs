@@ -30,7 +30,14 @@ pub(super) fn style(context: &egui::Context) {
 
 impl App {
     pub(super) fn panel(&mut self, ui: &mut egui::Ui) {
-        egui::Panel::left("controls").exact_size(WIDTH).resizable(false).show(ui, |ui| {
+        // As on a phone.
+        let panel = match ui.max_rect().size() {
+            size if size.x < 2.0 * WIDTH => {
+                egui::Panel::bottom("controls below").exact_size(0.3 * size.y)
+            }
+            _ => egui::Panel::left("controls").exact_size(WIDTH),
+        };
+        panel.resizable(false).show(ui, |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 ui.add_space(8.0);
                 ui.label(RichText::new(&self.settings.title).size(22.0).color(ACCENT));
@@ -50,7 +57,7 @@ impl App {
                     self.report(outcome);
                 }
                 self.timing.section(ui, &self.session.gpu);
-                self.capacity.section(ui, &self.session);
+                self.capacity.section(ui, &self.session, self.stage.size());
             });
         });
     }
@@ -86,15 +93,15 @@ impl App {
     }
 
     fn run_settings(&mut self, ui: &mut egui::Ui) {
-        ui.label("speed").on_hover_text("Steps in each sixtieth of a second");
+        ui.label("speed").on_hover_text("How many times faster than life it runs");
         ui.add(
             egui::Slider::new(&mut self.settings.speed, 1.0 / 16.0..=256.0)
                 .logarithmic(true)
                 .suffix("×"),
         );
         ui.end_row();
-        if let Some(mut count) = self.session.population() {
-            ui.label("population");
+        if let Some((noun, mut count)) = self.session.population() {
+            ui.label(noun);
             let speed = 1.0 + f64::from(count) / 100.0;
             if ui
                 .add(egui::DragValue::new(&mut count).speed(speed).update_while_editing(false))
@@ -124,8 +131,8 @@ impl App {
         }
         ui.label("view");
         ui.horizontal(|ui| {
-            ui.toggle_value(&mut self.settings.shows_wires, "wires");
-            ui.toggle_value(&mut self.stage.is_flying, "fly");
+            ui.checkbox(&mut self.settings.shows_wires, "wires");
+            ui.checkbox(&mut self.stage.is_flying, "fly");
         });
     }
 }

@@ -89,9 +89,10 @@ impl Session {
         self.source.setup.plan = plan;
     }
 
-    /// How many entities a model was asked for, if it has any.
-    pub fn population(&self) -> Option<u32> {
-        self.source.setup.population(None, &self.source.model?.shape.population()?).ok()
+    /// What a model's entities are called and how many it was asked for, if it has any.
+    pub fn population(&self) -> Option<(&'static str, u32)> {
+        let population = self.source.model?.shape.population()?;
+        Some((population.noun, self.source.setup.population(None, &population).ok()?))
     }
 
     /// While it runs if the model can, and otherwise from the start.

@@ -17,7 +17,9 @@ pub(super) struct Stage {
     pub is_flying: bool,
     /// Whether the show has a use for the left button.
     pub yields_button: bool,
-    film: Film,
+    /// The axes whose keys have gone down since the last step, and may have come up again.
+    pub tapped: Vec3,
+    pub film: Film,
     state: RenderState,
     texture: egui::TextureId,
 }
@@ -34,6 +36,7 @@ impl Stage {
             camera,
             is_flying: false,
             yields_button: false,
+            tapped: Vec3::ZERO,
             film,
             state: state.clone(),
             texture,
@@ -90,7 +93,15 @@ impl Stage {
             .pointer
             .latest_pos()
             .filter(|_| response.hovered() || response.dragged() || response.drag_stopped());
-        let axes = if has_keys { keys::axes(&input) } else { Vec3::ZERO };
+        let or_else = |axes: Vec3, others| Vec3::select(axes.cmpeq(Vec3::ZERO), others, axes);
+        let held = keys::axes(|key| has_keys && input.key_down(key));
+        self.tapped = or_else(keys::axes(|key| has_keys && input.key_pressed(key)), self.tapped);
+        let axes = or_else(held, self.tapped);
+        let is_click = input.pointer.secondary_clicked()
+            || (input.pointer.primary_clicked() && !self.yields_button);
+        if let Some(at) = at.filter(|_| is_click) {
+            self.film.painter().pick(Some(ray(at)));
+        }
 
         let (is_flat, moved) = (matches!(self.camera, Camera::Flat { .. }), response.drag_delta());
         let drags_camera = response.dragged_by(PointerButton::Primary) && !self.yields_button;
@@ -103,6 +114,9 @@ impl Stage {
                 Vec3::new(axes.x, axes.z, -axes.y) * 0.4 * input.stable_dt.min(0.1),
             ),
             false => self.camera.orbit(turn),
+        }
+        if is_flying {
+            self.tapped = Vec3::ZERO;
         }
         if let Some(at) = at {
             if response.dragged()
@@ -134,11 +148,15 @@ impl Stage {
     }
 }
 
+/// Lines after the first are no larger than ordinary text.
 fn write_on_plate(ui: &egui::Ui, anchor: Align2, margin: f32, text: &str, font: FontId) {
     if !text.is_empty() {
         let (painter, area) = (ui.painter(), ui.max_rect().shrink(margin));
+        let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
+        let small = FontId { size: font.size.min(17.0), ..font.clone() };
         let mut job =
-            egui::text::LayoutJob::simple(text.to_owned(), font, Color32::WHITE, area.width());
+            egui::text::LayoutJob::simple(first.to_owned(), font, Color32::WHITE, area.width());
+        job.append(rest, 0.0, egui::TextFormat::simple(small, Color32::WHITE));
         job.halign = egui::Align::Center;
         let galley = painter.layout_job(job);
         let place = anchor.align_size_within_rect(galley.size(), area);

@@ -3,6 +3,9 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use eframe::egui;
 
@@ -89,6 +92,7 @@ impl Viewer {
         check_output(&path, &["png"])?;
         let gpu = self.limits.map_or_else(Gpu::new_blocking, Gpu::with_limits_blocking)?;
         let (mut film, mut show) = (Film::new(&gpu, self.size, 4)?, start(&gpu)?);
+        show.expect_pictures()?;
         for _ in 0..steps.unwrap_or(self.steps) {
             gpu.run_blocking(|recorder| show.advance(recorder.encoder(), 1))?;
             show.take_events()?;
@@ -99,11 +103,6 @@ impl Viewer {
         )?;
         println!("wrote {} after {} steps", path.display(), show.steps());
         Ok(())
-    }
-
-    /// The title, as the start of a file's name.
-    pub(super) fn file_stem(&self) -> String {
-        self.title.replace(|c: char| !c.is_alphanumeric() && c != '-', "_")
     }
 
     fn open(self, source: Source) -> Result<Session> {
@@ -119,6 +118,7 @@ impl Viewer {
         };
         let (title, outcome) = (self.title.clone(), Rc::new(RefCell::new(None)));
         let create = |context: &eframe::CreationContext| -> Result<Box<dyn eframe::App>, Box<dyn std::error::Error + Send + Sync>> {
+            self.closes_when.iter().for_each(|flag| close_when_set(Arc::downgrade(flag), context.egui_ctx.clone()));
             Ok(Box::new(Window { app: Some(App::new(self, context, source)?), outcome: outcome.clone() }))
         };
         eframe::run_native(&title, options, Box::new(create)).map_err(|error| match error {
@@ -133,6 +133,19 @@ impl Viewer {
             .take()
             .unwrap_or_else(|| Err(Error::Window("it closed before its first frame".into())))
     }
+}
+
+/// A thread watches the flag, because a paused window makes no frames.
+fn close_when_set(flag: Weak<AtomicBool>, context: egui::Context) {
+    std::thread::spawn(move || {
+        while let Some(is_set) = flag.upgrade().map(|flag| flag.load(Ordering::Relaxed)) {
+            if is_set {
+                context.send_viewport_cmd(egui::ViewportCommand::Close);
+                return context.request_repaint();
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    });
 }
 
 fn check_desktop() -> Result<()> {

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use glam::UVec2;
+
 use super::flocks::settled;
 use super::{Effort, seconds_of};
 use crate::error::{Short, ensure};
 use crate::gpu::Gpu;
+use crate::render::Film;
 use crate::sims::{Model, Setup, State, StateKind};
 use crate::spatial::{Plan, reference};
 use crate::{Error, Result};
@@ -16,13 +19,14 @@ const RUNGS_PER_DOUBLING: f64 = 8.0;
 const FIRST_RUNG: i32 = 80;
 
 /// For each plan, the largest settled population of `model` that makes `rate` steps a second, to
-/// within 9%. `setup` can fix the plan, the seed and parameters. `report` hears of each try,
-/// and can end the search with an error.
+/// within 9%. `setup` can fix the plan, the seed and parameters. With a `picture` size, each
+/// step is drawn too. `report` hears of each try, and can end the search with an error.
 pub fn capacities(
     model: &Model,
     gpu: Option<&Gpu>,
     setup: &Setup,
     rate: f64,
+    picture: Option<UVec2>,
     report: impl Fn(Plan, u64) -> Result<()>,
 ) -> Result<Vec<(Plan, u64)>> {
     ensure!(
@@ -38,6 +42,8 @@ pub fn capacities(
     };
 
     let population = |rung: i32| (f64::from(rung) / RUNGS_PER_DOUBLING).exp2().round() as u64;
+    let new_film = |(gpu, size)| Film::new(gpu, size, Film::samples_for_play(gpu));
+    let mut film = gpu.zip(picture).map(new_film).transpose()?;
     let mut states = BTreeMap::new();
     // How many times over the step would fit in its time.
     let mut headroom = |plan: Plan, rung: i32| -> Result<f64> {
@@ -51,10 +57,15 @@ pub fn capacities(
             }
         };
         let mut simulation = (model.start)(gpu, Setup { load, ..setup })?;
-        Ok(1e3
-            / rate
-            / Effort::default()
-                .median_milliseconds(|| seconds_of(|| simulation.run_blocking(1)))?)
+        let mut frame = || match (&mut film, simulation.show()) {
+            (Some(film), Some(show)) => film.gpu().clone().run_blocking(|recorder| {
+                let view = show.camera().view(film.size());
+                show.advance(recorder.encoder(), 1).and_then(|()| show.take_events())?;
+                film.expose(recorder, &view, Film::background(false), |canvas| show.draw(canvas))
+            }),
+            _ => simulation.run_blocking(1),
+        };
+        Ok(1e3 / rate / Effort::default().median_milliseconds(|| seconds_of(&mut frame))?)
     };
 
     let mut capacity = |plan| {

@@ -221,3 +221,55 @@ fn frames_close_it_and_no_display_is_an_error() {
             && String::from_utf8_lossy(&output.stderr).contains("no display")
     );
 }
+
+#[test]
+fn a_tap_counts_and_a_signal_writes_the_recording() {
+    let folder = Folder::with(&[]);
+    let mut window = Window::open(&folder, "view barrage --seed 3 --record game.csv");
+    window.send("key --delay 0 d");
+    (0..2).for_each(|_| window.step());
+    assert!(
+        Command::new("kill")
+            .args(["-INT", &window.teem.0.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(eventually("the end", || window.teem.0.try_wait().unwrap()).success());
+    let recording = folder.read("game.csv");
+    let axes = recording.lines().skip_while(|line| !line.starts_with('x')).skip(1);
+    let axes =
+        Vec::from_iter(axes.map(|row| row.split(',').next().unwrap().parse::<f32>().unwrap()));
+    assert!(axes == [1.0, 0.0] && recording.contains("# seed = '3'"), "{recording}");
+}
+
+#[test]
+fn escape_cancels_an_edit_and_a_paused_window_makes_no_frames() {
+    let folder = Folder::with(&[]);
+    let mut window = Window::open(&folder, "view life --size 16x16 --save a.rle");
+    // The field of the rule.
+    window.point(150, 232);
+    for action in ["click 1", "key n", "key Escape"] {
+        window.send(&format!("{action} sleep 0.5"));
+    }
+    window.step();
+    window.point(LEFT + 9, 9);
+    // The ticks of the processor that it has used, which stop growing once it is idle.
+    let stat = format!("/proc/{}/stat", window.teem.0.id());
+    let ticks = || {
+        std::fs::read_to_string(&stat)
+            .unwrap()
+            .split(' ')
+            .skip(13)
+            .take(2)
+            .map(|it| it.parse::<u64>().unwrap())
+            .sum::<u64>()
+    };
+    eventually("it to be idle", || {
+        let before = ticks();
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        (ticks() <= before + 1).then_some(())
+    });
+    assert_eq!(window.close()["steps"], 1);
+    assert!(folder.read("a.rle").contains("B3/S23:"));
+}

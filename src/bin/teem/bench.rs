@@ -126,7 +126,7 @@ impl Bench {
         let (setup, gpu, progress) =
             (self.setup.read(model.name, model.shape)?, backend.open()?, progress(None));
         let noun = model.noun;
-        let found = capacities(model, gpu.as_ref(), &setup, self.fps, |plan, count| {
+        let found = capacities(model, gpu.as_ref(), &setup, self.fps, None, |plan, count| {
             progress.set_message(format!("{plan}: {count} {noun}"));
             Ok(())
         })?;

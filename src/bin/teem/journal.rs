@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use teem::Result;
 use teem::formats::Log;
 use teem::sims::{Model, Setup, Simulation};
 use teem::workloads::seconds_of;
-use teem::{Error, Result};
 
 use crate::outputs::Output;
 use crate::report::Report;
+use crate::signals::interruption;
 use crate::standby::Standby;
 
 /// How long steps may go on after a signal.
@@ -61,16 +61,10 @@ impl JournalArguments {
         setup: Setup,
         simulation: &mut dyn Simulation,
     ) -> Result<Journal<'_>> {
-        let (step, is_interrupted) = (simulation.steps(), Arc::new(AtomicBool::new(false)));
+        let step = simulation.steps();
         let has_work_to_save =
             self.events.is_some() || self.stats.is_some() || self.checkpoint.is_some();
-        for signal in [SIGINT, SIGTERM].into_iter().filter(|_| has_work_to_save) {
-            // A second signal ends it at once.
-            let handled =
-                signal_hook::flag::register_conditional_default(signal, is_interrupted.clone())
-                    .and_then(|_| signal_hook::flag::register(signal, is_interrupted.clone()));
-            handled.map_err(|source| Error::Io { path: "signals".into(), source })?;
-        }
+        let is_interrupted = if has_work_to_save { interruption()? } else { Arc::default() };
         let events = self.events.as_ref().map(|path| Log::of_events(path, step)).transpose()?;
         let mut stats = None;
         if let Some(path) = &self.stats {

@@ -13,6 +13,7 @@ mod pictures;
 mod report;
 mod run;
 mod setup;
+mod signals;
 mod standby;
 mod survey;
 mod verify;

@@ -45,9 +45,11 @@ impl View {
             shows_wires: self.pictures.wires,
             is_transparent: self.pictures.transparent,
             frames: self.frames,
+            closes_when: Some(crate::signals::interruption()?),
             ..Viewer::new(model.name)
         };
-        let (setup, checkpoint) = self.setup.start(model)?;
+        let (mut setup, checkpoint) = self.setup.start(model)?;
+        setup.records = self.outputs.records();
         self.outputs.check_fits(model, || {
             Ok(model.resume_blocking(None, setup.clone(), checkpoint.as_ref())?.parameters())
         })?;

@@ -13,6 +13,7 @@ use crate::gpu::{Gpu, Recorder, UndoLog};
 use crate::lattice::{
     BoardDesc, Cells, Edges, LifeBoard, Neighborhood, Rule, RuleOnBoard, reference,
 };
+use crate::render::Camera;
 use crate::world::Checkpoint;
 use crate::{Error, Result, parameters};
 
@@ -68,6 +69,8 @@ pub struct Life {
     params: LifeParams,
     desc: BoardDesc,
     engine: Engine,
+    /// Shows the pattern that it started from.
+    camera: Camera,
     steps: u64,
 }
 
@@ -154,6 +157,8 @@ impl Life {
             size,
             edges: params.edges.or(named.map(|board| board.edges)).unwrap_or_default(),
         };
+        let loaded = cells.as_ref().filter(|_| pattern.is_some_and(|pattern| !pattern.is_board));
+        let camera = loaded.and_then(show::camera_on).unwrap_or(Camera::facing(size.as_vec2()));
         let engine =
             match gpu {
                 Some(gpu) => {
@@ -172,7 +177,7 @@ impl Life {
                     Ok,
                 )?),
             };
-        Ok(Self { params, desc, engine, steps: 0 })
+        Ok(Self { params, desc, engine, camera, steps: 0 })
     }
 
     fn cells_blocking(&mut self) -> Result<Cells> {

@@ -1,12 +1,15 @@
 //! Life to watch, and to draw on.
 
-use glam::{IVec2, Vec2};
+use glam::{IVec2, UVec2, Vec2, Vec4};
 
 use super::{Edit, Engine, Life, OnDevice};
 use crate::gpu::Recorder;
+use crate::lattice::Cells;
 use crate::render::{Camera, Canvas};
 use crate::sims::{Controls, Show};
 use crate::{Error, Result};
+
+const EDGE_COLOR: Vec4 = Vec4::new(0.5, 0.65, 1.0, 0.2);
 
 impl Engine {
     fn on_device(&mut self) -> Result<&mut OnDevice> {
@@ -17,9 +20,26 @@ impl Engine {
     }
 }
 
+/// Shows the cells that are not dead with room around them, unless that is most of their board.
+pub(super) fn camera_on(cells: &Cells) -> Option<Camera> {
+    let (mut low, mut high, size) = (UVec2::MAX, UVec2::ZERO, cells.size().as_vec2());
+    for y in 0..cells.size().y {
+        let mut x = 0;
+        for (length, state) in cells.runs(y) {
+            if state != 0 {
+                (low, high) = (low.min(UVec2::new(x, y)), high.max(UVec2::new(x + length, y + 1)));
+            }
+            x += length;
+        }
+    }
+    let extent = 1.5 * high.saturating_sub(low).as_vec2() + 40.0;
+    let center = (low.as_vec2() + high.as_vec2() - size) * Vec2::new(0.5, -0.5);
+    (high.x > 0 && extent.cmplt(size).all()).then_some(Camera::Flat { center, extent })
+}
+
 impl Show for Life {
     fn camera(&self) -> Camera {
-        Camera::facing(self.desc.size.as_vec2())
+        self.camera
     }
 
     fn advance(&mut self, encoder: &mut wgpu::CommandEncoder, steps: u64) -> Result<()> {
@@ -30,7 +50,8 @@ impl Show for Life {
 
     fn draw(&mut self, canvas: &mut Canvas) -> Result<()> {
         let board = self.engine.on_device()?.board(canvas.recorder(), &mut self.steps)?;
-        canvas.life(board)
+        canvas.life(board)?;
+        canvas.outline((self.desc.size.as_vec2() / 2.0).extend(0.0), EDGE_COLOR)
     }
 
     fn control(&mut self, encoder: &mut wgpu::CommandEncoder, controls: &Controls) -> Result<bool> {
