@@ -18,8 +18,7 @@ impl Model {
         checkpoint.put_text("plan", setup.plan.name());
         checkpoint.put_number("seed", setup.seed);
         checkpoint.put_number("step", simulation.steps());
-        let parameters =
-            simulation.parameters().into_iter().map(|it| Setting::new(&it.name, it.value));
+        let parameters = simulation.parameters().into_iter().map(Setting::from);
         Setting::save_all(&mut checkpoint, "parameter", parameters);
         simulation.run_blocking(0)?;
         simulation.save_blocking(&mut checkpoint).map(|()| checkpoint)

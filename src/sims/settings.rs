@@ -2,6 +2,7 @@
 
 use toml::de::{DeTable, DeValue};
 
+use super::Parameter;
 use crate::world::Checkpoint;
 use crate::{Error, Result};
 
@@ -14,6 +15,12 @@ pub struct Setting {
     pub value: String,
     /// Where it was written, for errors.
     pub origin: String,
+}
+
+impl From<Parameter> for Setting {
+    fn from(parameter: Parameter) -> Self {
+        Self::new(&parameter.name, parameter.value)
+    }
 }
 
 impl Setting {

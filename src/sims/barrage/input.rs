@@ -51,6 +51,11 @@ impl Pilot {
         Setting { key: format!("step.{step}.{}", change.key), ..change.clone() }
     }
 
+    /// The changes that are yet to be made, as `step.N.KEY`.
+    pub(super) fn settings(&self) -> impl Iterator<Item = Setting> {
+        self.changes.iter().map(|(step, change)| Self::setting_of(*step, change))
+    }
+
     pub(super) fn changes_in(&self, steps: impl RangeBounds<u64>) -> Vec<Setting> {
         let changes = self.changes.iter().filter(|(step, _)| steps.contains(step));
         changes.map(|(_, setting)| setting.clone()).collect()

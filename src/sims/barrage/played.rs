@@ -89,9 +89,8 @@ impl<G: Game> Played<G> {
     /// Starts a recording of a game that has made no step, and began with this seed and count.
     pub fn record(&mut self, seed: u64, count: u32) -> Result<()> {
         let start = [Setting::new("seed", seed), Setting::new("count", count)];
-        let parameters =
-            self.game.rules().parameters().into_iter().map(|it| Setting::new(&it.name, it.value));
-        let changes = self.pilot.changes.iter().map(|(step, it)| Pilot::setting_of(*step, it));
+        let parameters = self.game.rules().parameters().into_iter().map(Setting::from);
+        let changes = self.pilot.settings();
         self.recorded_settings = Some(start.into_iter().chain(parameters).chain(changes).collect());
         self.game.log().map(|log| *log = Some(Vec::new()))
     }
@@ -155,8 +154,7 @@ impl<G: Game> Played<G> {
             checkpoint.put("barrage.input", &floats(Input::to_table(inputs.iter().copied())));
         }
         self.catch_up()?;
-        let changes = self.pilot.changes.iter().map(|(step, it)| Pilot::setting_of(*step, it));
-        Setting::save_all(checkpoint, "barrage.change", changes);
+        Setting::save_all(checkpoint, "barrage.change", self.pilot.settings());
         if let Some(Recording { inputs, settings }) = self.recorded()? {
             checkpoint.put("barrage.recording", &floats(inputs));
             Setting::save_all(checkpoint, "barrage.recording.setting", settings);
